@@ -1,0 +1,1 @@
+rise_part(core USES fmt::fmt PRIVATE spdlog::spdlog)

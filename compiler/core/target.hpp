@@ -1,0 +1,26 @@
+// What the compiler needs to know of the device and of the user's options.
+#pragma once
+
+#include <cstdint>
+
+namespace rise {
+
+enum class DeviceKind { Gpu, Cpu };
+
+enum class FloatMode {
+  Default,  ///< May fuse a multiply with an add, and regroup reductions
+  Fast,     ///< May use any identity of the real numbers, and the hardware's approximate functions
+  Strict,   ///< No fusing and no regrouping
+};
+
+struct Target {
+  /// The kind of device to schedule for. A schedule for either kind runs on both.
+  DeviceKind kind = DeviceKind::Gpu;
+  FloatMode floatMode = FloatMode::Default;
+  /// The limits of the device that will run it.
+  std::int64_t workGroupSize = 256;
+  std::int64_t localMemoryBytes = 32768;
+  std::int64_t computeUnits = 1;
+};
+
+}  // namespace rise
