@@ -15,10 +15,12 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
 
 include(cmake/parts.cmake)
 
+find_package(Boost REQUIRED)
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 
 add_subdirectory(compiler/core)
+add_subdirectory(compiler/interpreter)
 
 option(BUILD_TESTING "Build the tests" ON)
 if(BUILD_TESTING)

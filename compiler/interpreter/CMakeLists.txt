@@ -1,0 +1,1 @@
+rise_part(interpreter USES rise_core PRIVATE Boost::headers)
