@@ -19,6 +19,7 @@ find_package(Boost REQUIRED)
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 
+add_subdirectory(runtime)
 add_subdirectory(compiler/core)
 add_subdirectory(compiler/interpreter)
 

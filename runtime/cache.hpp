@@ -1,0 +1,33 @@
+// Built kernels on disk. The cache only ever saves time: whatever goes wrong with it counts as a miss.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace rise::runtime {
+
+struct BuiltProgram {
+  std::string log;
+  std::string binary;
+};
+
+/// The one file that can hold what was built from `key`. There is a fixed number of such files, so the cache stays
+/// bounded with nothing to evict; a file holds its whole key, so two keys that share one are never confused.
+class CacheEntry {
+ public:
+  explicit CacheEntry(std::string key);
+
+  std::optional<BuiltProgram> load() const;
+  /// Whether the cache's folder exists, or could be made, and can be written.
+  bool prepareFolder() const;
+  /// Readers see the old file or the new one, never a part.
+  void store(const BuiltProgram& program) const;
+
+ private:
+  std::string key_;
+  /// Empty where the cache is off.
+  std::filesystem::path path_;
+};
+
+}  // namespace rise::runtime

@@ -1,0 +1,40 @@
+// Inside the runtime a failure is an exception; `guarded` turns it into a value at the C interface.
+#pragma once
+
+#include <CL/cl.h>
+
+#include <string>
+#include <string_view>
+
+#include "runtime/runtime.h"
+
+struct rise_error {
+  rise_status status;
+  std::string message;
+};
+
+namespace rise::runtime {
+
+[[noreturn]] void fail(rise_status status, std::string message);
+
+/// `CL_OUT_OF_RESOURCES` for -5.
+std::string errorName(cl_int code);
+/// Fails unless `code` is `CL_SUCCESS`.
+void check(cl_int code, std::string_view call);
+/// `3221225472 bytes (3.0 GiB)`
+std::string describeBytes(std::uint64_t bytes);
+
+/// The exception that is being handled.
+rise_error* currentError() noexcept;
+
+template <class Work>
+rise_error* guarded(const Work& work) noexcept {
+  try {
+    work();
+    return nullptr;
+  } catch (...) {
+    return currentError();
+  }
+}
+
+}  // namespace rise::runtime

@@ -1,0 +1,125 @@
+// The RISE runtime: OpenCL devices, buffers, kernel builds and launches behind a C interface.
+//
+// It never prints and never exits. A call that can fail returns null on success, and otherwise an error that the
+// caller frees. One thread at a time may use a context and what was made from it; free those things before the context.
+// Each `_free` function accepts null.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct rise_error rise_error;
+typedef struct rise_devices rise_devices;
+typedef struct rise_context rise_context;
+typedef struct rise_buffer rise_buffer;
+typedef struct rise_program rise_program;
+typedef struct rise_kernel rise_kernel;
+typedef struct rise_event rise_event;
+
+typedef enum rise_status {
+  RISE_NO_DEVICES = 1,  ///< OpenCL offers no device at all
+  RISE_NO_SUCH_DEVICE,  ///< The selector fits none of the devices
+  RISE_TOO_LARGE,       ///< Past a limit that the device states, or past the host's memory
+  RISE_BUILD_FAILED,    ///< The message holds the driver's log
+  RISE_DRIVER_FAILED    ///< The message names the call and the OpenCL error
+} rise_status;
+
+rise_status rise_error_status(const rise_error* error);
+const char* rise_error_message(const rise_error* error);
+void rise_error_free(rise_error* error);
+
+/// Sets the environment variables that make drivers faster, where the user has not set them. It changes the whole
+/// process, so it is the application's choice: call it before any other thread starts, or not at all.
+void rise_configure_drivers(void);
+
+typedef enum rise_device_kind { RISE_GPU, RISE_CPU, RISE_OTHER_DEVICE } rise_device_kind;
+typedef enum rise_vendor { RISE_NVIDIA, RISE_OTHER_VENDOR } rise_vendor;
+
+typedef struct rise_device_info {
+  uint32_t platform_index;
+  uint32_t device_index;
+  const char* platform;
+  const char* name;
+  const char* version;
+  const char* driver;
+  rise_device_kind kind;
+  rise_vendor vendor;
+  uint64_t compute_units;
+  uint64_t work_group_size;
+  uint64_t work_item_sizes[3];
+  uint64_t local_memory_bytes;
+  uint64_t global_memory_bytes;
+  uint64_t buffer_bytes;
+} rise_device_info;
+
+/// Every device of every platform that answers: one at least.
+rise_error* rise_devices_find(rise_devices** devices);
+size_t rise_devices_count(const rise_devices* devices);
+/// Lives as long as `devices`.
+const rise_device_info* rise_devices_info(const rise_devices* devices, size_t index);
+/// `selector` is `gpu`, `cpu`, `PLATFORM:DEVICE` by index, or part of a device's or a platform's name. Where it is null
+/// or empty, RISE_DEVICE stands in for it; without that too, the choice is the first GPU, or else the first device.
+rise_error* rise_devices_choose(const rise_devices* devices, const char* selector, size_t* index);
+void rise_devices_free(rise_devices* devices);
+
+/// A device with one queue, whose commands run in order.
+rise_error* rise_context_create(const rise_devices* devices, size_t index, rise_context** context);
+/// Waits for every launch.
+rise_error* rise_context_finish(rise_context* context);
+void rise_context_free(rise_context* context);
+
+/// `bytes` may be 0. The contents are undefined.
+rise_error* rise_buffer_create(rise_context* context, uint64_t bytes, rise_buffer** buffer);
+/// These copy the whole buffer, after the launches before them, and return when that is done.
+rise_error* rise_buffer_write(rise_buffer* buffer, const void* from);
+rise_error* rise_buffer_read(const rise_buffer* buffer, void* to);
+void rise_buffer_free(rise_buffer* buffer);
+
+/// Builds OpenCL C, or takes the result from the cache in RISE_CACHE_DIR, `$XDG_CACHE_HOME/rise` or `~/.cache/rise`.
+/// An empty RISE_CACHE_DIR turns the cache off.
+rise_error* rise_program_build(rise_context* context, const char* source, const char* options, rise_program** program);
+int rise_program_was_cached(const rise_program* program);
+void rise_program_free(rise_program* program);
+
+typedef struct rise_kernel_info {
+  /// What the kernel declares itself, without its local arguments.
+  uint64_t local_memory_bytes;
+  /// For each work-item; -1 where the driver does not tell.
+  int64_t registers;
+  int64_t spilled_bytes;
+} rise_kernel_info;
+
+rise_error* rise_kernel_create(rise_program* program, const char* name, rise_kernel** kernel);
+const rise_kernel_info* rise_kernel_describe(const rise_kernel* kernel);
+void rise_kernel_free(rise_kernel* kernel);
+
+typedef enum rise_argument_kind { RISE_BUFFER, RISE_LOCAL_BYTES, RISE_INTEGER } rise_argument_kind;
+
+typedef struct rise_argument {
+  rise_argument_kind kind;
+  const rise_buffer* buffer;
+  /// A `long`, or the size of a `__local` array.
+  int64_t value;
+} rise_argument;
+
+typedef struct rise_range {
+  /// A launch where one of these is 0 does nothing.
+  uint64_t groups[3];
+  uint64_t work_group[3];
+} rise_range;
+
+/// Queues the kernel. Where `event` is not null it receives one, or null for a launch that does nothing.
+rise_error* rise_kernel_launch(rise_kernel* kernel, const rise_argument* arguments, size_t count,
+                               const rise_range* range, rise_event** event);
+
+/// Waits for the launch, and tells when it ran, in nanoseconds of the device's clock.
+rise_error* rise_event_wait(const rise_event* event, uint64_t* start, uint64_t* end);
+void rise_event_free(rise_event* event);
+
+#ifdef __cplusplus
+}
+#endif
