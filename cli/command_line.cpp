@@ -1,0 +1,185 @@
+#include "command_line.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include "commands.hpp"
+
+namespace rise::cli {
+namespace {
+
+/// CLI11 would take `-inf` for an option, and split `[1, 2]` into a list. So words that can only be literals pass
+/// through it behind a character that no word of a command line can hold.
+constexpr char shield = '\0';
+
+std::string shielded(const std::string& word) {
+  const bool isNegative = word.size() > 1 && word[0] == '-' &&
+                          (word.find_first_of("0123456789.", 1) == 1 || word == "-inf" || word == "-nan");
+  return isNegative || word.starts_with('[') ? shield + word : word;
+}
+
+std::string unshielded(std::string text) {
+  std::erase(text, shield);
+  return text;
+}
+
+using Take = std::function<void(const std::string&)>;
+
+CLI::Option* addText(CLI::App& app, const std::string& name, const std::string& placeholder, const std::string& help,
+                     const Take& take) {
+  const auto takeAll = [take](const CLI::results_t& words) {
+    for (const std::string& word : words) take(unshielded(word));
+    return true;
+  };
+  return app.add_option(name, takeAll, help)->type_name(placeholder)->expected(1);
+}
+
+/// An option that may be repeated.
+CLI::Option* addTexts(CLI::App& app, const std::string& name, const std::string& placeholder, const std::string& help,
+                      const Take& take) {
+  return addText(app, name, placeholder, help, take)->take_all();
+}
+
+/// All the words that are left.
+CLI::Option* addWords(CLI::App& app, const std::string& name, const std::string& help, const Take& take) {
+  return addTexts(app, name, "", help, take)->expected(1, -1)->allow_extra_args();
+}
+
+template <class Value>
+void addChoice(CLI::App& app, const std::string& name, const std::string& help,
+               const std::vector<std::pair<std::string, Value>>& choices, const std::function<void(Value)>& take) {
+  std::string names;
+  for (const auto& choice : choices) names += (names.empty() ? "" : "|") + choice.first;
+  addText(app, name, names, help, [=](const std::string& word) {
+    for (const auto& [choice, value] : choices) {
+      if (word == choice) return take(value);
+    }
+    throw CLI::ValidationError(name + " takes " + names + ", not '" + word + "'");
+  });
+}
+
+void addOptions(CLI::App& app, Options& options) {
+  addText(app, "--strategy", "EXPR", "How to optimise (default: auto)",
+          [&](const std::string& word) { options.strategy = word; });
+  addChoice<Backend>(app, "--target", "OpenCL (the default) or the reference interpreter",
+                     {{"opencl", Backend::OpenCl}, {"interp", Backend::Interpreter}},
+                     [&](Backend backend) { options.backend = backend; });
+  addText(app, "--device", "SEL", "gpu, cpu, PLATFORM:DEVICE or part of a name (default: RISE_DEVICE, else a GPU)",
+          [&](const std::string& word) { options.device = word; });
+  addChoice<DeviceKind>(app, "--optimize-for", "The kind of device to schedule for (default: the device's)",
+                        {{"gpu", DeviceKind::Gpu}, {"cpu", DeviceKind::Cpu}},
+                        [&](DeviceKind kind) { options.optimiseFor = kind; });
+  addText(app, "--entry", "NAME", "The definition to use (default: main)",
+          [&](const std::string& word) { options.entry = word; });
+  addTexts(app, "--size", "NAME=VALUE", "Fix a size; repeatable",
+           [&](const std::string& word) { addNamedSize(options.sizes, word); });
+  app.add_flag_callback(
+      "--generic", [&] { options.specialisation = Specialisation::Generic; }, "Do not specialise to the inputs' sizes");
+  auto* fast = app.add_flag_callback(
+      "--fast-math", [&] { options.floatMode = FloatMode::Fast; },
+      "Allow any real-number identity, and approximate functions");
+  app.add_flag_callback(
+         "--strict-fp", [&] { options.floatMode = FloatMode::Strict; }, "Forbid regrouping and fusing of floats")
+      ->excludes(fast);
+}
+
+void addCommands(CLI::App& app, Request& request) {
+  const auto addCommand = [&](const std::string& name, int (*command)(const Request&),
+                              const std::string& help) -> CLI::App& {
+    return *app.add_subcommand(name, help)->callback([&request, command] { request.command = command; });
+  };
+  const auto addProgramCommand = [&](const std::string& name, int (*command)(const Request&),
+                                     const std::string& help) -> CLI::App& {
+    CLI::App& added = addCommand(name, command, help);
+    addText(added, "FILE", "", "A .rise file", [&](const std::string& word) { request.file = word; })->required();
+    addOptions(added, request.options);
+    return added;
+  };
+  const auto addInputs = [&](CLI::App& command) {
+    addWords(command, "INPUT", "One .npy, PNG or JPEG file or literal for each parameter",
+             [&](const std::string& word) { request.inputs.push_back(word); });
+  };
+
+  CLI::App& run = addProgramCommand("run", runCommand, "Compile a program and run it");
+  addInputs(run);
+  addTexts(run, "-o,--output", "OUT", "One .npy or PNG file for each result (default: print them)",
+           [&](const std::string& word) { request.outputs.emplace_back(word); });
+  run.add_flag("--check", request.check, "Compare the results with the interpreted source");
+
+  addProgramCommand("check", checkCommand, "Print each definition's type and size requirements");
+
+  CLI::App& rewrite = addProgramCommand("rewrite", rewriteCommand, "Print the optimised program as RISE");
+  rewrite.add_flag("--trace", request.trace, "Show each step, as comments");
+  rewrite.add_flag("--no-lower", request.noLower, "Stop after the strategy");
+
+  addProgramCommand("compile", compileCommand, "Print the kernels' source");
+
+  CLI::App& bench = addProgramCommand("bench", benchCommand, "Time a program, on random inputs where none are given");
+  addInputs(bench);
+  bench.add_flag("--json", request.json, "Print JSON");
+  bench.add_flag("--kernels", request.kernels, "Describe each kernel");
+  bench
+      .add_option_function<int>(
+          "--runs", [&](int runs) { request.runs = runs; }, "Runs to time (default: half a second's worth)")
+      ->check(CLI::Range(1, 1000000));
+
+  CLI::App& test = addCommand("test", testCommand, "Run the cases in the comments of .rise files and Markdown pages");
+  addWords(test, "PATH", "Files, or folders to search", [&](const std::string& word) {
+    request.testPaths.emplace_back(word);
+  })->required();
+  addText(test, "--filter", "REGEX", "Only the cases whose place, inputs, strategy or options match",
+          [&](const std::string& word) { request.filter = word; });
+  addOptions(test, request.options);
+
+  addText(addCommand("devices", devicesCommand, "List the OpenCL devices"), "--device", "SEL",
+          "Mark the device that this selects", [&](const std::string& word) { request.options.device = word; });
+}
+
+[[noreturn]] void usageError(const std::string& message, const std::string& hint) {
+  throw Diagnostic(Fault::Usage, {}, unshielded(message), {hint});
+}
+
+void checkCommandName(CLI::App& app, const std::string& word) {
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  if (word.starts_with('-') || std::ranges::count(names, word) != 0) return;
+  const auto closest = closestName(word, names);
+  usageError("there is no command '" + word + "'",
+             closest ? "did you mean '" + *closest + "'?" : "`rise --help` lists them");
+}
+
+}  // namespace
+
+std::optional<Request> parseCommandLine(std::vector<std::string> words) {
+  Request request;
+  CLI::App app("The RISE compiler: array programs, optimised by rewriting, run on OpenCL devices", "rise");
+  app.set_version_flag("--version", "rise " RISE_VERSION);
+  app.require_subcommand(1);
+  addCommands(app, request);
+  if (!words.empty()) checkCommandName(app, words.front());
+  std::ranges::transform(words, words.begin(), shielded);
+  std::ranges::reverse(words);
+  try {
+    app.parse(words);
+  } catch (const CLI::Success& answer) {
+    app.exit(answer);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    const auto chosen = app.get_subcommands();
+    usageError(error.what(), "see `rise " + (chosen.empty() ? "" : chosen.front()->get_name() + " ") + "--help`");
+  }
+  return request;
+}
+
+Options parseOptions(const std::string& text, Options defaults) {
+  CLI::App app;
+  app.set_help_flag();
+  addOptions(app, defaults);
+  try {
+    app.parse(text);
+  } catch (const CLI::ParseError& error) {
+    usageError(error.what(), "a case takes the options that `rise test --help` lists");
+  }
+  return defaults;
+}
+
+}  // namespace rise::cli

@@ -1,0 +1,34 @@
+// What the user asked for.
+#pragma once
+
+#include <filesystem>
+
+#include "executor/job.hpp"
+
+namespace rise::cli {
+
+struct Request {
+  /// Gives the exit status.
+  int (*command)(const Request&) = nullptr;
+  std::filesystem::path file;
+  std::vector<std::string> inputs;
+  std::vector<std::filesystem::path> outputs;
+  Options options;
+
+  bool check = false;
+  bool trace = false;
+  bool noLower = false;
+  bool json = false;
+  bool kernels = false;
+  std::optional<std::size_t> runs;
+  std::vector<std::filesystem::path> testPaths;
+  std::string filter;
+};
+
+/// Throws a `Fault::Usage` diagnostic. Answers `--help` and `--version` itself, and then gives nothing.
+std::optional<Request> parseCommandLine(std::vector<std::string> words);
+
+/// `defaults` changed by the options in `text`, as a test case states them.
+Options parseOptions(const std::string& text, Options defaults);
+
+}  // namespace rise::cli

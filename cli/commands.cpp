@@ -1,0 +1,109 @@
+#include "commands.hpp"
+
+#include <fmt/core.h>
+
+#include <iostream>
+#include <sstream>
+
+#include "core/log.hpp"
+#include "executor/files/output.hpp"
+#include "executor/testing/test_runner.hpp"
+#include "syntax/printer.hpp"
+
+namespace rise::cli {
+namespace {
+
+void printIndented(const std::string& text, std::string_view prefix) {
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) std::cout << prefix << line << '\n';
+}
+
+}  // namespace
+
+int runCommand(const Request& request) {
+  Devices devices;
+  const Job job(Module::load(request.file), request.options, devices);
+  const Arguments arguments = readArguments(job.entry(), request.inputs, job.fixedSizes());
+  std::optional<OutputFiles> files;
+  if (!request.outputs.empty()) files.emplace(request.outputs, job.resultLeaves(), arguments.sizes);
+  const std::vector<Tensor> results = job.run(arguments);
+  if (request.check) {
+    if (const auto found = job.disagreement(results, job.reference(arguments))) {
+      userError({}, "the result differs from the interpreted source: " + *found,
+                {"a rule may change the meaning, an operator of `reduce` or `scan` may not be associative, or rounding "
+                 "may build up; otherwise this is a fault of the compiler"});
+    }
+    log(LogLevel::Info, "the results agree with the interpreted source");
+  }
+  if (files) {
+    files->write(results);
+  } else {
+    for (const Tensor& result : results) std::cout << toString(result) << '\n';
+  }
+  return 0;
+}
+
+int checkCommand(const Request& request) {
+  for (const DefinitionSummary& definition : Module::load(request.file).check()) {
+    std::cout << definition.signature << '\n';
+    for (const std::string& requirement : definition.requirements) std::cout << "  requires " << requirement << '\n';
+  }
+  return 0;
+}
+
+int rewriteCommand(const Request& request) {
+  Devices devices;
+  const Job job(Module::load(request.file), request.options, devices);
+  std::size_t steps = 0;
+  const RewriteObserver trace = [&](const RewriteStep& step) {
+    const std::string place = toString(step.before.span());
+    std::cout << fmt::format("// step {}: {}{}{}\n", ++steps, step.rule, place.empty() ? "" : " at ", place);
+    printIndented(toString(step.before), "//   - ");
+    printIndented(toString(step.after), "//   + ");
+  };
+  const Program scheduled = job.schedule(job.fixedSizes(), request.trace ? trace : nullptr);
+  std::cout << toSource(request.noLower ? scheduled : job.compile(scheduled, job.fixedSizes()).program);
+  return 0;
+}
+
+int compileCommand(const Request& request) {
+  Devices devices;
+  const Job job(Module::load(request.file), request.options, devices);
+  std::cout << job.compile(job.fixedSizes()).source.text;
+  return 0;
+}
+
+int testCommand(const Request& request) {
+  std::size_t passed = 0;
+  std::size_t failed = 0;
+  const auto readOptions = [&](const std::string& text) { return parseOptions(text, request.options); };
+  runTests({request.testPaths, request.filter, readOptions}, [&](const std::string& name, const auto& failure) {
+    ++(failure ? failed : passed);
+    if (!failure) return log(LogLevel::Info, "passed {}", name);
+    std::cout << "FAILED " << name << '\n';
+    printIndented(*failure, "  ");
+    std::cout.flush();
+  });
+  std::cout << fmt::format("{} passed, {} failed\n", passed, failed);
+  if (passed + failed == 0) userError({}, "no test case was found");
+  return failed == 0 ? 0 : 1;
+}
+
+int devicesCommand(const Request& request) {
+  Devices devices;
+  const rise_device_info& chosen = devices.choose(request.options.device);
+  for (const rise_device_info* device : devices.all()) {
+    const char* kind = device->kind == RISE_GPU ? "GPU" : device->kind == RISE_CPU ? "CPU" : "accelerator";
+    std::cout << fmt::format("{}:{}  {}{}\n", device->platform_index, device->device_index, device->name,
+                             device == &chosen ? "  (chosen)" : "")
+              << fmt::format("     {} on {}, driver {}\n     {}\n", kind, device->platform, device->driver,
+                             device->version)
+              << fmt::format(
+                     "     {} compute units, work-groups up to {}, {} KiB local, {} MiB global, buffers up to {} MiB\n",
+                     device->compute_units, device->work_group_size, device->local_memory_bytes >> 10U,
+                     device->global_memory_bytes >> 20U, device->buffer_bytes >> 20U);
+  }
+  return 0;
+}
+
+}  // namespace rise::cli

@@ -1,0 +1,16 @@
+// The commands. Each gives its exit status, or throws a diagnostic.
+#pragma once
+
+#include "command_line.hpp"
+
+namespace rise::cli {
+
+int runCommand(const Request& request);
+int checkCommand(const Request& request);
+int rewriteCommand(const Request& request);
+int compileCommand(const Request& request);
+int benchCommand(const Request& request);
+int testCommand(const Request& request);
+int devicesCommand(const Request& request);
+
+}  // namespace rise::cli

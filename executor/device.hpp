@@ -1,0 +1,52 @@
+// The runtime's devices as C++ values, with its errors as diagnostics.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "core/diagnostic.hpp"
+#include "runtime/runtime.h"
+
+namespace rise {
+
+template <auto release>
+struct RuntimeDeleter {
+  void operator()(auto* object) const { release(object); }
+};
+
+/// Owns an object of the runtime.
+template <class Object, auto release>
+using Owned = std::unique_ptr<Object, RuntimeDeleter<release>>;
+
+/// Frees the error and throws it as a diagnostic; does nothing for null.
+void throwIfFailed(rise_error* error, const Span& span = {});
+
+/// Calls one of the runtime's functions that take the place for a new object last.
+template <class Owner, class Create, class... Arguments>
+Owner make(Create create, Arguments... arguments) {
+  typename Owner::pointer object = nullptr;
+  throwIfFailed(create(arguments..., &object));
+  return Owner(object);
+}
+
+/// The machine's devices. Nothing is loaded until it is asked for, and a device's context is made once.
+/// It must outlive whatever runs on them.
+class Devices {
+ public:
+  /// Whether OpenCL offers any. The other functions throw where it does not.
+  bool exist();
+  std::vector<const rise_device_info*> all();
+  /// By a selector as `rise_devices_choose` takes it.
+  const rise_device_info& choose(const std::string& selector);
+  rise_context* open(const std::string& selector);
+
+ private:
+  rise_error* find();
+  std::size_t indexOf(const std::string& selector);
+
+  Owned<rise_devices, rise_devices_free> list_;
+  std::map<std::size_t, Owned<rise_context, rise_context_free>> contexts_;
+};
+
+}  // namespace rise

@@ -1,0 +1,107 @@
+#include "executor/job.hpp"
+
+#include <algorithm>
+
+#include "core/log.hpp"
+#include "interpreter/interpreter.hpp"
+#include "lower/lower.hpp"
+#include "rewrite/finish/finish.hpp"
+#include "syntax/printer.hpp"
+#include "types/requirements.hpp"
+
+namespace rise {
+namespace {
+
+/// A GPU's schedule is tested on CPUs, whose far higher limits would make it one that no GPU gets.
+constexpr std::int64_t usualGpuWorkGroupSize = 1024;
+constexpr std::int64_t usualGpuLocalBytes = 48 * std::int64_t{1024};
+
+/// Regrouped sums and the device's own `exp` differ from the interpreter by a few roundings.
+double toleranceFor(ScalarType type, FloatMode mode) {
+  if (type == ScalarType::F16) return 1e-2;
+  return mode == FloatMode::Fast ? 1e-3 : 1e-4;
+}
+
+}  // namespace
+
+Job::Job(Module module, Options options, Devices& devices)
+    : module_(std::move(module)),
+      options_(std::move(options)),
+      devices_(devices),
+      entry_(module_.entry(options_.entry)),
+      fixedSizes_(sizesNamed(entry_, options_.sizes)) {}
+
+const rise_device_info* Job::device() const {
+  return options_.backend == Backend::OpenCl && devices_.exist() ? &devices_.choose(options_.device) : nullptr;
+}
+
+Target Job::target() const {
+  Target target;
+  target.floatMode = options_.floatMode;
+  const rise_device_info* info = device();
+  const bool isCpu = info != nullptr ? info->kind == RISE_CPU : options_.device == "cpu";
+  target.kind = options_.optimiseFor.value_or(isCpu ? DeviceKind::Cpu : DeviceKind::Gpu);
+  if (info == nullptr) return target;
+  target.workGroupSize = static_cast<std::int64_t>(info->work_group_size);
+  target.localMemoryBytes = static_cast<std::int64_t>(info->local_memory_bytes);
+  target.computeUnits = static_cast<std::int64_t>(info->compute_units);
+  if (isCpu && target.kind == DeviceKind::Gpu) {
+    target.workGroupSize = std::min(target.workGroupSize, usualGpuWorkGroupSize);
+    target.localMemoryBytes = std::min(target.localMemoryBytes, usualGpuLocalBytes);
+  }
+  return target;
+}
+
+Program Job::schedule(const SizeValues& sizes, const RewriteObserver& observer) const {
+  const SizeValues& known = options_.specialisation == Specialisation::Generic ? fixedSizes_ : sizes;
+  return applyStrategy(module_, specialise(entry_, known), options_.strategy.value_or("auto"), target(), observer);
+}
+
+Compiled Job::compile(const Program& scheduled, const SizeValues& sizes) const {
+  Compiled compiled{finish(scheduled, target()), {}, {}};
+  if (logs(LogLevel::Debug)) log(LogLevel::Debug, "low-level program:\n{}", print(compiled.program));
+  compiled.plan = lower(compiled.program, target());
+  const rise_device_info* info = device();
+  const OpenClVendor vendor = info != nullptr && info->vendor == RISE_NVIDIA ? OpenClVendor::Nvidia : OpenClVendor::Any;
+  compiled.source = emitOpenCl(compiled.plan, loops::indexWidthFor(compiled.plan, sizes), vendor);
+  log(LogLevel::Debug, "kernel source:\n{}", compiled.source.text);
+  return compiled;
+}
+
+Executable Job::build(const Compiled& compiled) const {
+  return {devices_.open(options_.device), compiled.plan, compiled.source};
+}
+
+std::vector<Tensor> Job::run(const Arguments& arguments) const {
+  if (options_.backend == Backend::OpenCl) return runOnDevice(compile(arguments.sizes), arguments);
+  const Program program = options_.strategy ? schedule(arguments.sizes) : entry_;
+  // The lowering is what finds races, and a program that would race is refused on every target.
+  if (program.body.contains(Level::Low)) lower(finish(specialise(program, arguments.sizes), target()), target());
+  return interpret(program, arguments.sizes, arguments.inputs, options_.floatMode);
+}
+
+std::vector<Tensor> Job::runOnDevice(const Compiled& compiled, const Arguments& arguments) const {
+  const Executable executable = build(compiled);
+  Execution execution(executable, arguments);
+  execution.start();
+  execution.finish();
+  return execution.results(resultLeaves());
+}
+
+std::vector<Tensor> Job::reference(const Arguments& arguments) const {
+  return interpret(entry_, arguments.sizes, arguments.inputs, options_.floatMode);
+}
+
+std::optional<std::string> Job::disagreement(std::span<const Tensor> results, std::span<const Tensor> expected,
+                                             std::optional<double> tolerance) const {
+  for (std::size_t index = 0; index < expected.size(); ++index) {
+    const auto found = difference(results[index], expected[index],
+                                  tolerance.value_or(toleranceFor(expected[index].type, options_.floatMode)));
+    if (found) return expected.size() == 1 ? *found : fmt::format("in result {}, {}", index + 1, *found);
+  }
+  return std::nullopt;
+}
+
+std::string toSource(const Program& program) { return print(program, unimpliedRequirements(program)); }
+
+}  // namespace rise
