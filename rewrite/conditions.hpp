@@ -1,0 +1,14 @@
+// The named predicates of a rule's `if`.
+#pragma once
+
+#include "core/target.hpp"
+#include "rewrite/place.hpp"
+#include "types/rule.hpp"
+
+namespace rise {
+
+/// Whether the predicate is true of these terms, which are in normal form and stand at `place`.
+/// Throws a diagnostic where there is no such predicate, or it takes another number of terms.
+bool holds(const Predicate& predicate, std::span<const Term> operands, const Place& place, const Target& target);
+
+}  // namespace rise

@@ -1,0 +1,78 @@
+#include "rewrite/derivation.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/log.hpp"
+#include "syntax/printer.hpp"
+
+namespace rise {
+namespace {
+
+constexpr std::uint64_t baseSteps = 1000;
+constexpr std::uint64_t stepsPerNode = 10;
+/// How many of the last steps are searched for the rules to blame.
+constexpr std::size_t blamedSteps = 16;
+
+}  // namespace
+
+Derivation::Derivation(const Term& body, KeptNames kept, const Target& target, RewriteObserver observer)
+    : kept_(std::move(kept)), target_(target), observer_(std::move(observer)) {
+  allowFor(body);
+}
+
+void Derivation::allowFor(const Term& body) {
+  stepLimit_ = std::max(stepLimit_, baseSteps + stepsPerNode * body.nodeCount());
+}
+
+void Derivation::giveUp(const Span& place, const std::string& problem) const {
+  const auto last = std::span(steps_).last(std::min(steps_.size(), blamedSteps));
+  std::string rules;
+  for (const std::string& rule : std::set(last.begin(), last.end())) {
+    rules += fmt::format("{}`{}`", rules.empty() ? "" : ", ", rule);
+  }
+  userError(place, fmt::format("the strategy never ends: {}, by {}", problem, rules),
+            {"`s @ everywhere` applies `s` once at each place, and `topDown(s)` at one"});
+}
+
+Outcome Derivation::record(const std::string& rule, const Term& before, const Place& place, Outcome outcome) {
+  if (!outcome) {
+    outcome.failure.name = rule;
+    return outcome;
+  }
+  steps_.push_back(rule);
+  if (steps_.size() > stepLimit_) giveUp(before.span(), fmt::format("it passes the limit of {} steps", stepLimit_));
+  if (logs(LogLevel::Debug))
+    log(LogLevel::Debug, "rewrite step {}: {} at {}", steps_.size(), rule, toString(before.span()));
+  if (logs(LogLevel::Trace)) log(LogLevel::Trace, "{}\n~>\n{}", toString(before), toString(outcome.term));
+  if (observer_) observer_({rule, before, outcome.term, [&] { return place.bodyWith(outcome.term); }});
+  return outcome;
+}
+
+Term Derivation::settled(const Term& term) const {
+  const Term normal = normalise(term, kept_);
+  return normal == term ? term : normal;
+}
+
+Term Derivation::untilDone(const Strategy& s, Term term, const Place& place) {
+  // Brent's way to find a cycle: compare with the term of the last round whose number is a power of two.
+  Term earlier = term;
+  bool isSettled = true;
+  for (std::uint64_t round = 1;; ++round) {
+    const Outcome outcome = s(term, place);
+    if (!outcome || outcome.term == term) {
+      const Term normal = isSettled ? term : settled(term);
+      if (normal.identity() == term.identity()) return term;
+      term = normal;
+      isSettled = true;
+      continue;
+    }
+    term = outcome.term;
+    isSettled = false;
+    if (term == earlier) giveUp(term.span(), "its steps go round in a cycle");
+    if ((round & (round - 1)) == 0) earlier = term;
+  }
+}
+
+}  // namespace rise

@@ -1,0 +1,179 @@
+// Strategies are run from their syntax trees. An argument is passed as its expression, so strategies may take
+// strategies and may recurse.
+#include "rewrite/evaluator.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "rewrite/traversal.hpp"
+
+namespace rise {
+namespace {
+
+/// How often declared strategies may be called, for each step that the derivation may take.
+constexpr std::uint64_t callsPerStep = 1000;
+/// How often they may call each other at one place before a step is made.
+constexpr int idleDepthLimit = 200;
+
+struct Scope;
+
+struct Argument {
+  const ast::Node* node;
+  const Scope* scope;
+  /// Of a `nat`, worked out at the call.
+  std::optional<std::int64_t> number;
+};
+
+struct Scope {
+  const Catalogue& catalogue;
+  std::map<std::string, Argument> arguments;
+};
+
+/// What the node stands for, where it names a parameter.
+Argument resolve(const ast::Node& node, const Scope& scope) {
+  const auto argument = node.kind == ast::Kind::Name ? scope.arguments.find(node.text) : scope.arguments.end();
+  return argument != scope.arguments.end() ? argument->second : Argument{&node, &scope};
+}
+
+std::int64_t numberOf(const ast::Node& expression, const Scope& outer) {
+  const auto [node, scope, known] = resolve(expression, outer);
+  if (known) return *known;
+  std::optional<std::int64_t> value;
+  if (const auto numeral = Numeral::of(*node); numeral && numeral->isInteger()) {
+    if (const auto scalar = numeral->as(ScalarType::I32)) value = scalar->integer();
+  } else if (node->kind == ast::Kind::Binary) {
+    const Size left = numberOf(node->children[0], *scope);
+    const Size right = numberOf(node->children[1], *scope);
+    switch (node->text.front()) {
+      case '+': value = (left + right).constant(); break;
+      case '-': value = (left - right).constant(); break;
+      case '*': value = (left * right).constant(); break;
+      case '/': value = (left / right).constant(); break;
+      default: value = (left % right).constant(); break;
+    }
+  }
+  if (!value || *value < 0 || !std::in_range<std::int32_t>(*value)) expected("a natural number below 2^31", *node);
+  return *value;
+}
+
+class Evaluator {
+ public:
+  Evaluator(const CheckedStrategy& checked, Derivation& derivation) : checked_(checked), derivation_(derivation) {}
+
+  Outcome run(const ast::Node& expression, const Scope& outer, const Term& term, const Place& place) {
+    const auto [node, scope, number] = resolve(expression, outer);
+    if (node->isBinary("@")) return runAt(*node, *scope, term, place);
+    if (node->isBinary(";")) {
+      Outcome first = run(node->children[0], *scope, term, place);
+      if (!first) return first;
+      const bool mayBeUnsettled = place.isRoot() && first.term.identity() != term.identity();
+      return run(node->children[1], *scope, mayBeUnsettled ? derivation_.settled(first.term) : first.term, place);
+    }
+    if (node->isBinary("<+")) {
+      Outcome first = run(node->children[0], *scope, term, place);
+      if (first) return first;
+      Outcome second = run(node->children[1], *scope, term, place);
+      if (!second) keepCloser(second.failure, std::move(first.failure));
+      return second;
+    }
+    if (number || calleeOf(*node).kind != ast::Kind::Name) expected("a strategy", *node);
+    return runCall(*node, *scope, term, place);
+  }
+
+ private:
+  Strategy strategyOf(const ast::Node& node, const Scope& scope) {
+    return [this, &node, &scope](const Term& term, const Place& place) { return run(node, scope, term, place); };
+  }
+
+  Outcome runAt(const ast::Node& node, const Scope& scope, const Term& term, const Place& place) {
+    const Strategy s = strategyOf(node.children[0], scope);
+    const ast::Node& where = calleeOf(node.children[1]);
+    if (where.isName("everywhere")) return traverse::everywhere(s, traverse::Direction::Up, term, place);
+    const ast::Node& argument = argumentsOf(node.children[1]).front();
+    if (where.isName("outermost")) return traverse::outermost(s, strategyOf(argument, scope), term, place);
+    if (where.isName("innermost")) return traverse::innermost(s, strategyOf(argument, scope), term, place);
+    const ast::Node& name = *resolve(argument, scope).node;
+    if (name.kind != ast::Kind::String) expected("a name in double quotes", name);
+    return blamed(traverse::named(s, name.text, term, place), std::string(ast::textOf(node.children[1])));
+  }
+
+  static Outcome blamed(Outcome outcome, const std::string& name) {
+    if (!outcome && outcome.failure.name.empty()) outcome.failure.name = name;
+    return outcome;
+  }
+
+  Outcome runCall(const ast::Node& node, const Scope& scope, const Term& term, const Place& place) {
+    const Catalogue::Entry& entry = scope.catalogue.find(calleeOf(node));
+    const auto arguments = argumentsOf(node);
+    const std::vector<ParameterKind> kinds = entry.parameters(arguments.size()).value();
+    if (entry.declaration != nullptr && entry.declaration->kind == ast::DeclarationKind::Strategy) {
+      Scope inner{*entry.home, {}};
+      for (std::size_t position = 0; position < arguments.size(); ++position) {
+        Argument argument = resolve(arguments[position], scope);
+        if (kinds[position] == ParameterKind::Number) argument.number = numberOf(arguments[position], scope);
+        inner.arguments.insert_or_assign(entry.declaration->parameters[position].bare().text, argument);
+      }
+      Outcome outcome = runDeclared(*entry.declaration, inner, term, place);
+      // A user knows a choice among the library's rules by its own name.
+      const bool isChoice = entry.home != &scope.catalogue && entry.declaration->body.isBinary("<+");
+      if (!outcome && isChoice) outcome.failure.name = entry.declaration->name;
+      return outcome;
+    }
+
+    Invocation use{calleeOf(node).text, {}, {}, term, place, derivation_};
+    for (std::size_t position = 0; position < arguments.size(); ++position) {
+      if (kinds[position] == ParameterKind::Number) {
+        use.numbers.push_back(numberOf(arguments[position], scope));
+      } else {
+        use.strategies.push_back(strategyOf(arguments[position], scope));
+      }
+    }
+    if (!use.strategies.empty()) {
+      use.name = ast::textOf(node);
+    } else if (!use.numbers.empty()) {
+      use.name += fmt::format("({})", fmt::join(use.numbers, ", "));
+    }
+    if (entry.builtin != nullptr) return blamed(entry.builtin->apply(use), use.name);
+
+    const PatternRule& rule = checked_.rules.at(entry.declaration);
+    const auto step = [&](const Term& target, const Place& at) {
+      return derivation_.record(use.name, target, at,
+                                rule.apply(target, at, use.numbers, derivation_.kept(), derivation_.target()));
+    };
+    return traverse::underLets(step, term, place);
+  }
+
+  Outcome runDeclared(const ast::Declaration& declaration, const Scope& scope, const Term& term, const Place& place) {
+    const Descent outer = descent_;
+    descent_ = {term.identity(), term.identity() == outer.term ? outer.idleDepth + 1 : 0};
+    if (descent_.idleDepth > idleDepthLimit || ++calls_ > callsPerStep * derivation_.stepLimit()) {
+      userError(
+          declaration.span,
+          fmt::format("the strategy never ends: `{}` passes the limit on calls that make no steps", declaration.name));
+    }
+    Outcome outcome = run(declaration.body, scope, term, place);
+    descent_ = outer;
+    return outcome;
+  }
+
+  /// The term of the innermost call of a declared strategy, and how many calls round it have the same.
+  struct Descent {
+    const void* term = nullptr;
+    int idleDepth = 0;
+  };
+
+  const CheckedStrategy& checked_;
+  Derivation& derivation_;
+  Descent descent_;
+  std::uint64_t calls_ = 0;
+};
+
+}  // namespace
+
+Outcome evaluateStrategy(const ast::Node& strategy, const Catalogue& catalogue, const CheckedStrategy& checked,
+                         Derivation& derivation, const Term& term, const Place& place) {
+  return Evaluator(checked, derivation).run(strategy, {catalogue, {}}, term, place);
+}
+
+}  // namespace rise

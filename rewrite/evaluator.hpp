@@ -1,0 +1,12 @@
+// Runs a strategy expression that `checkStrategy` has passed.
+#pragma once
+
+#include "rewrite/strategy_check.hpp"
+
+namespace rise {
+
+/// Throws a diagnostic where the strategy passes a limit, and gives its failure where it does not apply.
+Outcome evaluateStrategy(const ast::Node& strategy, const Catalogue& catalogue, const CheckedStrategy& checked,
+                         Derivation& derivation, const Term& term, const Place& place);
+
+}  // namespace rise

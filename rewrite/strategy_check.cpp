@@ -1,0 +1,111 @@
+#include "rewrite/strategy_check.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace rise {
+namespace {
+
+bool isArithmetic(const ast::Node& node) {
+  return node.kind == ast::Kind::Binary && node.text.size() == 1 &&
+         std::string_view("+-*/%").find(node.text) != std::string_view::npos;
+}
+
+class Checker {
+ public:
+  /// The names in scope, and the parameters of the declaration that is being checked.
+  struct Scope {
+    const Catalogue& catalogue;
+    std::span<const ast::Node> parameters;
+
+    bool isParameter(const ast::Node& node) const {
+      return std::ranges::any_of(parameters, [&](const ast::Node& each) { return node.isName(each.bare().text); });
+    }
+  };
+
+  void check(const ast::Node& node, ParameterKind kind, const Scope& scope) {
+    if (scope.isParameter(node)) return;
+    if (node.kind == ast::Kind::Number || isArithmetic(node)) {
+      if (kind == ParameterKind::Strategy) expected("a strategy", node);
+      for (const ast::Node& operand : node.children) check(operand, ParameterKind::Number, scope);
+    } else if (kind == ParameterKind::Number) {
+      expected("a number", node);
+    } else if (node.kind == ast::Kind::String && kind == ParameterKind::Any) {
+      result.names.insert(node.text);
+    } else if (node.isBinary(";") || node.isBinary("<+")) {
+      for (const ast::Node& side : node.children) check(side, ParameterKind::Strategy, scope);
+    } else if (node.isBinary("@")) {
+      check(node.children[0], ParameterKind::Strategy, scope);
+      checkPlace(node.children[1], scope);
+    } else {
+      checkCall(node, scope);
+    }
+  }
+
+  CheckedStrategy result;
+
+ private:
+  void checkPlace(const ast::Node& node, const Scope& scope) {
+    const ast::Node& name = calleeOf(node);
+    const auto arguments = argumentsOf(node);
+    if (node.isName("everywhere")) return;
+    if ((name.isName("outermost") || name.isName("innermost")) && arguments.size() == 1) {
+      check(arguments[0], ParameterKind::Strategy, scope);
+    } else if (name.isName("named") && arguments.size() == 1) {
+      if (arguments[0].kind != ast::Kind::String && !scope.isParameter(arguments[0])) {
+        expected("a name in double quotes", arguments[0]);
+      }
+      check(arguments[0], ParameterKind::Any, scope);
+    } else {
+      expected("`outermost(p)`, `innermost(p)`, `everywhere` or `named(\"x\")`", node);
+    }
+  }
+
+  void checkCall(const ast::Node& node, const Scope& scope) {
+    const ast::Node& name = calleeOf(node);
+    const auto arguments = argumentsOf(node);
+    if (name.kind != ast::Kind::Name) expected("a strategy", node);
+    if (scope.isParameter(name)) userError(node.span, fmt::format("the parameter `{}` takes no arguments", name.text));
+    const Catalogue::Entry& entry = scope.catalogue.find(name);
+    const auto kinds = entry.parameters(arguments.size());
+    if (!kinds) {
+      const bool isBuiltin = entry.builtin != nullptr;
+      const auto count = isBuiltin ? entry.builtin->parameters.size() : entry.declaration->parameters.size();
+      userError(node.span, fmt::format("`{}` takes {}{} argument{}, not {}", name.text,
+                                       isBuiltin && entry.builtin->repeatsLast ? "at least " : "", count,
+                                       count == 1 ? "" : "s", arguments.size()));
+    }
+    for (std::size_t position = 0; position < arguments.size(); ++position) {
+      check(arguments[position], (*kinds)[position], scope);
+    }
+    if (entry.declaration == nullptr || !seen_.insert(entry.declaration).second) return;
+    if (entry.declaration->kind == ast::DeclarationKind::Rule) {
+      result.rules.try_emplace(entry.declaration, entry.home->module(), *entry.declaration);
+    } else {
+      check(entry.declaration->body, ParameterKind::Strategy, {*entry.home, entry.declaration->parameters});
+    }
+  }
+
+  std::set<const ast::Declaration*> seen_;
+};
+
+}  // namespace
+
+const ast::Node& calleeOf(const ast::Node& node) { return node.kind == ast::Kind::Call ? node.children[0] : node; }
+
+std::span<const ast::Node> argumentsOf(const ast::Node& node) {
+  return node.kind == ast::Kind::Call ? std::span(node.children).subspan(1) : std::span<const ast::Node>();
+}
+
+void expected(std::string_view what, const ast::Node& node) {
+  userError(node.span, fmt::format("expected {}, not `{}`", what, ast::textOf(node)));
+}
+
+CheckedStrategy checkStrategy(const ast::Node& strategy, const Catalogue& catalogue) {
+  Checker checker;
+  checker.check(strategy, ParameterKind::Strategy, {catalogue, {}});
+  return std::move(checker.result);
+}
+
+}  // namespace rise
