@@ -1,4 +1,13 @@
 # One test for each group of cases in each mode. `run.py --only PATTERN` runs single cases.
+function(rise_has_numpy result candidate)
+  execute_process(COMMAND ${candidate} -c "import numpy" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+  if(NOT status EQUAL 0)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+# Without one the project still builds, and these tests fail with its name.
+find_program(PYTHON_WITH_NUMPY python3 VALIDATOR rise_has_numpy)
+
 set(opencl --target opencl)
 set(interp --target interp)
 set(generic --generic)
@@ -13,8 +22,8 @@ foreach(group language lowlevel strategies errors files workloads)
       continue()
     endif()
     set(name acceptance/${group}/${mode})
-    add_test(NAME ${name} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py --rise ${PROJECT_BINARY_DIR}/rise
-                                  --only ^${group}/ --jobs 1 ${${mode}})
+    add_test(NAME ${name} COMMAND ${PYTHON_WITH_NUMPY} -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py
+                                  --rise ${PROJECT_BINARY_DIR}/rise --only ^${group}/ --jobs 1 ${${mode}})
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
   endforeach()
 endforeach()
