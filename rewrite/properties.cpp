@@ -15,12 +15,6 @@ bool arranges(Primitive primitive) {
          primitive == Map || primitive == Generate;
 }
 
-bool isInside(const Term& position, const Term& array) {
-  const auto length = array.type().length().constant();
-  return length && position.is(TermKind::Literal) && position.value().integer() >= 0 &&
-         position.value().integer() < *length;
-}
-
 /// The neutral element of a scalar operator that is associative and commutative.
 std::optional<Scalar> neutralOf(Primitive primitive, ScalarType type) {
   // `min` and `max` ignore one NaN, so an infinity would not leave a NaN as it is.
@@ -85,6 +79,12 @@ bool isLayout(const Term& term) {
     return isInside(call.arguments[1], call.arguments[0]) && isLayout(call.arguments[0]);
   }
   return primitive && arranges(*primitive) && std::ranges::all_of(call.arguments, isLayout);
+}
+
+bool isInside(const Term& position, const Term& array) {
+  const auto length = array.type().length().constant();
+  return length && position.is(TermKind::Literal) && position.value().integer() >= 0 &&
+         position.value().integer() < *length;
 }
 
 bool cannotFail(const Term& term) {

@@ -10,6 +10,8 @@ std::optional<Primitive> calledPrimitive(const Term& term);
 
 /// It only picks and arranges the elements of its variables and literals. Of a `fun`: its body does.
 bool isLayout(const Term& term);
+/// Whether the position is a literal that is sure to lie in the array.
+bool isInside(const Term& position, const Term& array);
 /// It has no index that could lie outside its array, so it may be computed where nothing asked for it.
 bool cannotFail(const Term& term);
 /// `generate(n, fun i => i)`

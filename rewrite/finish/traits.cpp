@@ -4,6 +4,7 @@
 
 #include "core/index_arithmetic.hpp"
 #include "core/support.hpp"
+#include "rewrite/properties.hpp"
 
 namespace rise::plain {
 namespace {
@@ -22,12 +23,6 @@ void addCosts(Traits& whole, const Traits& part) {
 bool isIndexType(const Type& type) { return type == ScalarType::I64 || type == ScalarType::Bool; }
 
 bool readsElements(const Term& term) { return term.contains(Index) || term.contains(Peek); }
-
-bool isSurelyWithin(const Term& xs, const Term& index) {
-  return index.is(TermKind::Literal) && within(index.value().integer(), xs.type().length()).isTrue();
-}
-
-bool isIdentity(const Term& f) { return f.body().is(TermKind::Variable) && f.body().symbol() == f.symbol(); }
 
 bool keepsStream(Primitive primitive) {
   return primitive == Map || primitive == MapStream || primitive == Take || primitive == Drop || primitive == Zip ||
@@ -49,7 +44,7 @@ bool isSmall(const Type& type) {
 bool comparesSizes(const Term& test) {
   if (test.is(TermKind::Literal)) return false;
   if (test.type() == ScalarType::Bool && conditionOf(test, {})) return true;
-  const bool isLogic = test.is(TermKind::If) || callOf(test).saturated() == Not;
+  const bool isLogic = test.is(TermKind::If) || calledPrimitive(test) == Not;
   return isLogic && std::ranges::any_of(test.children(), comparesSizes);
 }
 
@@ -65,7 +60,7 @@ Traits Survey::of(const Term& term) {
 }
 
 Traits Survey::ofNode(const Term& term) {
-  if (term.is(TermKind::Apply)) return ofCall(callOf(term), term.type());
+  if (term.is(TermKind::Apply)) return ofCall(term);
   if (term.is(TermKind::Let)) {
     const Traits bound = of(term.bound());
     variables_[term.symbol()] = {.isPositional = bound.isPositional, .isStream = bound.isStream};
@@ -85,7 +80,8 @@ Traits Survey::ofNode(const Term& term) {
   return traits;
 }
 
-Traits Survey::ofCall(const Call& call, const Type& type) {
+Traits Survey::ofCall(const Term& term) {
+  const Call call = callOf(term);
   const Primitive primitive = call.head.primitive();
   const auto& arguments = call.arguments;
   const auto isPositional = [&](const Term& argument) { return of(argument).isPositional; };
@@ -104,15 +100,15 @@ Traits Survey::ofCall(const Call& call, const Type& type) {
 
   if (infoOf(primitive).level == Level::Scalar) {
     traits.isPositional =
-        isIndexType(type) && isIndexType(arguments[0].type()) && std::ranges::all_of(arguments, isPositional);
+        isIndexType(term.type()) && isIndexType(arguments[0].type()) && std::ranges::all_of(arguments, isPositional);
     traits.works |= !traits.isPositional;
   } else if (primitive == Index || primitive == Peek) {
     traits.isPositional = std::ranges::all_of(arguments, isPositional);
     traits.works |= !isPositional(arguments[1]);
     traits.startsLong = traits.isLong;
-    traits.mayFail |= primitive == Index && !isSurelyWithin(arguments[0], arguments[1]);
+    traits.mayFail |= primitive == Index && !isInside(arguments[1], arguments[0]);
   } else if (primitive == Generate) {
-    traits.isPositional = isIdentity(arguments[0]);
+    traits.isPositional = isIota(term);
   } else if (infoOf(primitive).layout) {
     traits.isPositional = std::ranges::all_of(arguments, isPositional);
   } else if (storedSpace(primitive)) {

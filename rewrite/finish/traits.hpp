@@ -32,7 +32,7 @@ class Survey {
 
  private:
   Traits ofNode(const Term& term);
-  Traits ofCall(const Call& call, const Type& type);
+  Traits ofCall(const Term& term);
 
   std::unordered_map<const void*, std::pair<Term, Traits>> known_;
   std::unordered_map<Symbol, Traits> variables_;
