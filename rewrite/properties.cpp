@@ -15,22 +15,6 @@ bool arranges(Primitive primitive) {
          primitive == Map || primitive == Generate;
 }
 
-/// The neutral element of a scalar operator that is associative and commutative.
-std::optional<Scalar> neutralOf(Primitive primitive, ScalarType type) {
-  // `min` and `max` ignore one NaN, so an infinity would not leave a NaN as it is.
-  const Scalar ignored = Scalar::ofFloat(type, std::numeric_limits<double>::quiet_NaN());
-  switch (primitive) {
-    case Primitive::Add:
-    case Primitive::BitOr:
-    case Primitive::BitXor: return Scalar::ofInteger(type, 0);
-    case Primitive::Mul: return Scalar::ofInteger(type, 1);
-    case Primitive::BitAnd: return Scalar::ofInteger(type, -1);
-    case Primitive::Min: return isFloat(type) ? ignored : Scalar::highest(type);
-    case Primitive::Max: return isFloat(type) ? ignored : Scalar::lowest(type);
-    default: return std::nullopt;
-  }
-}
-
 /// The neutral element, where `result` combines `left` and `right` by such operators alone.
 Term neutralOf(const Term& result, const Term& left, const Term& right) {
   if (result.is(TermKind::Tuple)) {
@@ -56,11 +40,26 @@ Term neutralOf(const Term& result, const Term& left, const Term& right) {
   const Call call = callOf(result);
   const auto primitive = call.saturated();
   if (!primitive || !result.type().is(TypeKind::Scalar) || call.arguments.size() != 2) return {};
-  const auto neutral = neutralOf(*primitive, result.type().scalar());
+  const auto neutral = neutralElement(*primitive, result.type().scalar());
   return neutral && areOperands(call.arguments[0], call.arguments[1]) ? Term::literal(*neutral, result.span()) : Term();
 }
 
 }  // namespace
+
+std::optional<Scalar> neutralElement(Primitive primitive, ScalarType type) {
+  // `min` and `max` ignore one NaN, so an infinity would not leave a NaN as it is.
+  const Scalar ignored = Scalar::ofFloat(type, std::numeric_limits<double>::quiet_NaN());
+  switch (primitive) {
+    case Primitive::Add:
+    case Primitive::BitOr:
+    case Primitive::BitXor: return Scalar::ofInteger(type, 0);
+    case Primitive::Mul: return Scalar::ofInteger(type, 1);
+    case Primitive::BitAnd: return Scalar::ofInteger(type, -1);
+    case Primitive::Min: return isFloat(type) ? ignored : Scalar::highest(type);
+    case Primitive::Max: return isFloat(type) ? ignored : Scalar::lowest(type);
+    default: return std::nullopt;
+  }
+}
 
 std::optional<Primitive> calledPrimitive(const Term& term) {
   const Term* head = &term;

@@ -23,5 +23,7 @@ bool isAssociative(const Term& op);
 bool isCommutative(const Term& op);
 /// The `e` for which `op(e, x)` and `op(x, e)` are `x`, or no term.
 Term neutralElement(const Term& op);
+/// That of a scalar primitive that is associative and commutative.
+std::optional<Scalar> neutralElement(Primitive primitive, ScalarType type);
 
 }  // namespace rise

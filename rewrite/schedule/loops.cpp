@@ -1,0 +1,104 @@
+#include "rewrite/schedule/loops.hpp"
+
+#include <algorithm>
+
+#include "core/support.hpp"
+#include "rewrite/stages/index_terms.hpp"
+#include "rewrite/stages/shapes.hpp"
+
+namespace rise::stages {
+namespace {
+
+using enum Primitive;
+
+constexpr std::size_t gridDimensions = 3;
+
+/// One parallel loop over all points of `axes`, given the shape of an array over them.
+Term flattened(Rebuilder& rebuilder, std::span<const Axis> axes, const Size& dimension, const Element& element) {
+  Graph& graph = rebuilder.graph();
+  // `split` needs a length of at least one.
+  const auto lengths = mapped(axes, [&](const Axis& axis) { return graph.facts().simplify(max(axis.extent, 1)); });
+  const Axis flat = graph.axis("point", product(mapped(axes, std::mem_fn(&Axis::extent))));
+  const auto body = [&] {
+    Size rest = flat.index();
+    for (std::size_t position = axes.size(); position-- > 0; rest = rest / lengths[position]) {
+      const Size index = position == 0 ? rest : rest % lengths[position];
+      rebuilder.bindIndex(axes[position], integerTerm(graph, index, rebuilder.facts()));
+    }
+    return element();
+  };
+  Term result = loop(rebuilder, MapGlobal, flat, body, {dimension});
+  if (const Size missing = product(lengths) - flat.extent; missing != Size(0)) {
+    result = build::call(PadEmpty, {missing}, {result});
+  }
+  for (std::size_t position = axes.size() - 1; position > 0; --position) {
+    result = build::call(Split, {lengths[position]}, {result});
+    if (result.type().element().length() == axes[position].extent) continue;
+    result = build::map(result, [&](const Term& row) { return cut(row, axes[position].extent); });
+  }
+  return cut(result, axes[0].extent);
+}
+
+}  // namespace
+
+Term loop(Rebuilder& rebuilder, Primitive map, const Axis& axis, const Element& element, std::vector<Size> sizes) {
+  const bool isSequential = map == MapSeq || map == MapSeqUnroll;
+  const Term function = rebuilder.indexFunction(axis, element, isSequential ? Hoisting::Allowed : Hoisting::Stops);
+  return build::call(map, std::move(sizes), {function, iota(axis.extent)});
+}
+
+Term loopNest(Rebuilder& rebuilder, Primitive map, std::span<const Axis> axes, const Element& element) {
+  if (axes.empty()) return element();
+  return loop(rebuilder, map, axes[0], [&] { return loopNest(rebuilder, map, axes.subspan(1), element); });
+}
+
+Term globalNest(Rebuilder& rebuilder, std::span<const Axis> axes, const Element& element) {
+  if (axes.empty()) return element();
+  const auto inner = axes.last(std::min(axes.size(), gridDimensions) - 1);
+  const auto body = [&] { return globalNest(rebuilder, inner, element); };
+  if (axes.size() <= gridDimensions) return loop(rebuilder, MapGlobal, axes[0], body, {std::ssize(inner)});
+  return flattened(rebuilder, axes.first(axes.size() - inner.size()), std::ssize(inner), body);
+}
+
+Term vectorLoop(Rebuilder& rebuilder, Primitive map, const Axis& axis, std::int64_t lanes, const Exprs& scalars,
+                const Type& type) {
+  const Term point =
+      rebuilder.indexFunction(axis, [&] { return tupleOrSingle(rebuilder.build(scalars)); }, Hoisting::Allowed);
+  const auto vector = [&](const Term& indices) {
+    const Term computed = build::call(MapLanes, {point, indices});
+    if (type == typeOf(scalars)) return computed;
+    return build::let("vectors", computed, [&](const Term& vectors) {
+      int component = 0;
+      return pack(type,
+                  mapped(scalars, [&](Expr /*scalar*/) { return componentOf(vectors, component++, scalars.size()); }));
+    });
+  };
+  return build::map(build::call(AsVector, {lanes}, {iota(axis.extent)}), vector, map);
+}
+
+bool canJoinLanes(const Type& type) {
+  return type.is(TypeKind::Scalar) || (type.is(TypeKind::Array) && canJoinLanes(type.element()));
+}
+
+Term joinLanes(const Term& vectors) {
+  if (vectors.type().element().is(TypeKind::Vector)) return build::call(AsScalar, {vectors});
+  return build::call(Transpose, {build::map(build::call(Transpose, {vectors}), joinLanes)});
+}
+
+Term tiled(Rebuilder& rebuilder, std::span<const Axis> axes, std::span<const Size> sizes,
+           const std::function<Term(std::span<const Axis>, const Element&)>& nest,
+           const std::function<Term(const std::vector<Size>& origin)>& tile) {
+  const std::size_t untiled = axes.size() - sizes.size();
+  std::vector<Axis> loops(axes.begin(), axes.end());
+  std::vector<Size> origin = indicesOf(axes);
+  for (std::size_t position = untiled; position < axes.size(); ++position) {
+    const Size& size = sizes[position - untiled];
+    loops[position] = rebuilder.graph().axis("tile", divideUp(axes[position].extent, size));
+    origin[position] = loops[position].index() * size;
+  }
+  const auto extents = mapped(axes.subspan(untiled), std::mem_fn(&Axis::extent));
+  return mapAtDepth(static_cast<int>(untiled), nest(loops, [&] { return tile(origin); }),
+                    [&](const Term& tiles) { return joinTiles(tiles, extents); });
+}
+
+}  // namespace rise::stages

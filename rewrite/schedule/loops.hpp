@@ -1,0 +1,32 @@
+// The loops that schedules are made of. Each gives an array over its axes, whose elements come from a callback that may
+// use the axes' symbols.
+#pragma once
+
+#include "rewrite/stages/rebuilder.hpp"
+
+namespace rise::stages {
+
+using Element = std::function<Term()>;
+
+/// One of the maps over the axis's indices; `sizes` holds the dimension of a map that has one.
+Term loop(Rebuilder& rebuilder, Primitive map, const Axis& axis, const Element& element, std::vector<Size> sizes = {});
+/// The same map for each axis, the first outermost.
+Term loopNest(Rebuilder& rebuilder, Primitive map, std::span<const Axis> axes, const Element& element);
+/// `mapGlobal`s with the last axis on dimension 0. Where there are more than three, the first ones share a dimension.
+Term globalNest(Rebuilder& rebuilder, std::span<const Axis> axes, const Element& element);
+
+/// A `map` over vectors of `lanes` points, which divide the axis. Its element is `type` with a vector for each scalar.
+Term vectorLoop(Rebuilder& rebuilder, Primitive map, const Axis& axis, std::int64_t lanes, const Exprs& scalars,
+                const Type& type);
+/// Whether `joinLanes` works on this element type: it holds no tuple.
+bool canJoinLanes(const Type& type);
+/// The result of `vectorLoop` as the array of its points.
+Term joinLanes(const Term& vectors);
+
+/// Covers `axes` with tiles: the last of them with tiles of `sizes`, the others one index at a time. `nest` makes the
+/// loops over the tiles, and `tile` the array of one tile, over the tiled axes, from its first index on every axis.
+Term tiled(Rebuilder& rebuilder, std::span<const Axis> axes, std::span<const Size> sizes,
+           const std::function<Term(std::span<const Axis>, const Element&)>& nest,
+           const std::function<Term(const std::vector<Size>& origin)>& tile);
+
+}  // namespace rise::stages

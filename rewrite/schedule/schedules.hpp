@@ -1,0 +1,38 @@
+// The schedules that `auto` chooses from. Each computes the whole of one stage as a low-level term of the stage's type,
+// or declines by giving no term, before it has built anything. auto.cpp lists them in the order in which they are
+// asked.
+//
+// A schedule may add stages of its own to the graph and read them. Whatever a built term reads is scheduled in turn and
+// stored in global memory.
+#pragma once
+
+#include "core/target.hpp"
+#include "rewrite/stages/pipeline.hpp"
+#include "rewrite/stages/rebuilder.hpp"
+
+namespace rise::stages {
+
+struct Scheduling {
+  const Target& target;
+  const Pipeline& pipeline;
+  Graph& graph;
+  Rebuilder& rebuilder;
+
+  bool isGpu() const { return target.kind == DeviceKind::Gpu; }
+};
+
+using Schedule = Term (*)(const Stage& stage, const Scheduling& scheduling);
+
+/// The lanes of a CPU's vector loop.
+inline constexpr std::int64_t cpuLanes = 16;
+
+/// Long reductions at few points: partial results of blocks, level by level.
+Term scheduleBlockedReduction(const Stage& stage, const Scheduling& scheduling);
+/// Long scans of few rows: the totals of blocks, their scan, and each block from its carry.
+Term scheduleBlockedScan(const Stage& stage, const Scheduling& scheduling);
+/// The stage with the stencils that feed it, in overlapped tiles that stream through circular buffers.
+Term scheduleStencil(const Stage& stage, const Scheduling& scheduling);
+/// The points in parallel, and everything at one point in sequence. It never declines.
+Term schedulePlainly(const Stage& stage, const Scheduling& scheduling);
+
+}  // namespace rise::stages

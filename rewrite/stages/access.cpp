@@ -1,0 +1,111 @@
+#include "rewrite/stages/access.hpp"
+
+#include <algorithm>
+
+namespace rise::stages {
+namespace {
+
+constexpr std::int64_t typicalSize = 1024;
+constexpr int costOfFunction = 8;
+
+/// A constant bound of `size`, from below for a `sign` of -1 and from above for 1.
+std::optional<std::int64_t> boundOf(const Size& size, int sign, const Facts& facts) {
+  for (const Monomial& monomial : size.monomials()) {
+    if (!isClamp(monomial)) continue;
+    const Atom& atom = *monomial.factors[0];
+    const Size rest = size - Size(monomial);
+    const auto left = boundOf(atom.left + rest, sign, facts);
+    const auto right = boundOf(atom.right + rest, sign, facts);
+    if (left && right) return atom.kind == AtomKind::Min ? std::min(*left, *right) : std::max(*left, *right);
+    const bool oneSuffices = (atom.kind == AtomKind::Min) == (sign > 0);
+    return oneSuffices ? (left ? left : right) : std::nullopt;
+  }
+  return sign > 0 ? facts.highest(size) : facts.lowest(size);
+}
+
+}  // namespace
+
+std::vector<Symbol> variablesOf(const Graph& graph, const Size& index) {
+  std::set<Symbol> variables;
+  collectVariables(index, variables);
+  std::vector<Symbol> own;
+  std::ranges::copy_if(variables, std::back_inserter(own), [&](const Symbol& variable) {
+    return graph.isIndex(variable) && !graph.isOuterIndex(variable);
+  });
+  return own;
+}
+
+std::optional<Affine> affineIn(const Graph& graph, const Size& index) {
+  const auto variables = variablesOf(graph, index);
+  if (variables.size() != 1 || graph.isCheck(variables[0])) return std::nullopt;
+  const auto stride = coefficientOf(index, variables[0]);
+  if (!stride || !stride->constant()) return std::nullopt;
+  return Affine{variables[0], stride->offset(), index - *stride * Size(variables[0])};
+}
+
+bool isClamp(const Monomial& monomial) {
+  const AtomKind kind = monomial.factors[0]->kind;
+  return (kind == AtomKind::Min || kind == AtomKind::Max) && monomial.coefficient == 1 && monomial.factors.size() == 1;
+}
+
+std::optional<Interval> offsetBounds(const Graph& graph, const Size& index, const Axis& axis) {
+  const Facts facts = graph.facts().withIndex(axis.symbol, axis.extent);
+  const auto low = boundOf(index - axis.index(), -1, facts);
+  const auto high = boundOf(index - axis.index(), 1, facts);
+  return low && high && *low <= *high ? std::optional(Interval{*low, *high}) : std::nullopt;
+}
+
+bool isContiguous(std::span<const Expr> roots, const Symbol& axis) {
+  return std::ranges::all_of(nodesOf(roots, NodeKind::Read), [&](Expr read) {
+    if (!read->uses(axis)) return true;
+    const auto follows = [&](const Size& index) { return mentions(index, axis); };
+    return std::ranges::count_if(read->sizes, follows) == 1 && coefficientOf(read->sizes.back(), axis) == Size(1);
+  });
+}
+
+int complexityOf(const Size& size) {
+  int count = 0;
+  for (const Monomial& monomial : size.monomials()) {
+    for (const AtomPointer& atom : monomial.factors) count += 1 + complexityOf(atom->left) + complexityOf(atom->right);
+  }
+  return count;
+}
+
+double estimate(const Size& size) {
+  auto total = static_cast<double>(size.offset());
+  for (const Monomial& monomial : size.monomials()) {
+    auto term = static_cast<double>(monomial.coefficient);
+    for (const AtomPointer& atom : monomial.factors) {
+      const double left = estimate(atom->left);
+      const double right = estimate(atom->right);
+      switch (atom->kind) {
+        case AtomKind::Variable: term *= typicalSize; break;
+        case AtomKind::Divide: term *= left / std::max(right, 1.0); break;
+        case AtomKind::Modulo: term *= right / 2; break;
+        case AtomKind::Min: term *= std::min(left, right); break;
+        case AtomKind::Max: term *= std::max(left, right); break;
+      }
+    }
+    total += term;
+  }
+  return total;
+}
+
+double volumeOf(std::span<const Axis> axes) {
+  double volume = 1;
+  for (const Axis& axis : axes) volume *= std::max(estimate(axis.extent), 1.0);
+  return volume;
+}
+
+int costOf(std::span<const Expr> roots) {
+  int cost = 0;
+  for (Expr node : nodesOf(roots)) {
+    if (node->is(NodeKind::If) || node->is(NodeKind::Check)) ++cost;
+    if (!node->is(NodeKind::Primitive)) continue;
+    const bool isFunction = node->primitive >= Primitive::Sqrt && node->primitive <= Primitive::Tanh;
+    cost += isFunction || node->primitive == Primitive::Div || node->primitive == Primitive::Rem ? costOfFunction : 1;
+  }
+  return cost;
+}
+
+}  // namespace rise::stages

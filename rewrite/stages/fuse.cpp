@@ -1,0 +1,208 @@
+// Stages are decided from the last to the first, so that each decision sees every place at which the stage would be
+// evaluated. The bodies are then put together from the first to the last. Both passes are linear in their result.
+#include "rewrite/stages/fuse.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/support.hpp"
+#include "rewrite/stages/access.hpp"
+#include "rewrite/stages/operators.hpp"
+#include "rewrite/stages/substitute.hpp"
+#include "rewrite/stages/value.hpp"
+
+namespace rise::stages {
+namespace {
+
+/// A stage is copied to at most so many places.
+constexpr std::size_t mostSites = 256;
+/// Evaluations for each point of a stage: what counts as none repeated, and the most that is ever accepted.
+constexpr double noRepeats = 1.25;
+constexpr double mostRepeats = 4;
+/// The instructions that storing a point and loading it again are worth.
+constexpr double costOfStoring = 32;
+constexpr int costOfCheapFunction = 8;
+/// A stage that is so many times larger than its readers exists only to be reduced.
+constexpr double farLarger = 16;
+
+struct BySizes {
+  bool operator()(const std::vector<Size>& left, const std::vector<Size>& right) const {
+    return std::ranges::lexicographical_compare(left, right,
+                                                [](const Size& a, const Size& b) { return a.order(b) < 0; });
+  }
+};
+
+/// The reads of a stage at one point, and the remaining stages that they have ended up in.
+struct Site {
+  std::map<int, Expr> reads;
+  std::map<std::size_t, const Stage*> hosts;
+
+  Expr anyRead() const { return reads.begin()->second; }
+};
+using Sites = std::map<std::vector<Size>, Site, BySizes>;
+
+/// Whether one host reads neighbouring points, which it has in common with its own neighbours.
+bool isReadThroughWindow(const Graph& graph, const Sites& sites) {
+  std::set<std::tuple<std::size_t, std::size_t, Symbol, std::int64_t, std::int64_t>> offsets;
+  for (const auto& [indices, site] : sites) {
+    for (std::size_t dimension = 0; dimension < indices.size(); ++dimension) {
+      const auto affine = affineIn(graph, indices[dimension]);
+      if (!affine || std::abs(affine->stride) != 1) continue;
+      for (const auto& [id, host] : site.hosts) {
+        offsets.emplace(id, dimension, affine->axis, affine->stride, affine->rest.offset());
+      }
+    }
+  }
+  return std::ranges::adjacent_find(offsets, [](auto left, const auto& right) {
+           std::get<4>(left) = std::get<4>(right);
+           return left == right;
+         }) != offsets.end();
+}
+
+class Fusion {
+ public:
+  explicit Fusion(Graph& graph) : graph_(graph) {}
+
+  Pipeline run(const Pipeline& pipeline) {
+    for (const Stage* stage : pipeline.stages | std::views::reverse) {
+      const auto& readers = pipeline.readers.at(stage);
+      const bool isOutput = std::ranges::count(readers, nullptr) > 0;
+      if (isOutput) outputs_.insert(stage);
+      if (!isOutput && sites_[stage].empty()) continue;
+      if (!isOutput && stage->kind == StageKind::Map && shouldInline(*stage)) {
+        inlineStage(*stage);
+      } else {
+        keep(*stage);
+      }
+    }
+    Substitution fused(graph_, [&](Expr node, Substitution& self) { return resolve(node, self); });
+    for (const Stage* stage : kept_ | std::views::reverse) rebuild(*stage, fused);
+    return pipelineOf(mapped(pipeline.outputs, [&](Output output) {
+      if (output.stage != nullptr) output.stage = rebuilt_.at(output.stage);
+      output.value = withScalars(output.value, fused(scalarsOf(output.value)));
+      return output;
+    }));
+  }
+
+ private:
+  void addSites(const Exprs& roots, const std::map<std::size_t, const Stage*>& hosts) {
+    for (Expr read : nodesOf(roots, NodeKind::Read)) {
+      Site& site = sites_[read->stage][read->sizes];
+      site.reads.emplace(read->component, read);
+      site.hosts.insert(hosts.begin(), hosts.end());
+    }
+  }
+
+  /// The axes of the loops in `host` that a read stands in.
+  std::vector<Axis> loopsAround(Expr read, const Stage& host) const {
+    std::vector<Axis> loops(host.parallelAxes().begin(), host.parallelAxes().end());
+    for (const Symbol& symbol : read->free) {
+      const auto extent = graph_.extentOf(symbol);
+      if (extent && std::ranges::count(loops, symbol, &Axis::symbol) == 0) loops.push_back({symbol, *extent});
+    }
+    return loops;
+  }
+
+  bool shouldInline(const Stage& stage) const {
+    const Sites& sites = sites_.at(&stage);
+    const Exprs nodes = nodesOf(stage.body);
+    const auto has = [&](NodeKind kind) { return std::ranges::count(nodes, kind, &Node::kind) > 0; };
+    int ownComplexity = 1;
+    for (Expr node : nodes) {
+      for (const Size& size : node->sizes) ownComplexity = std::max(ownComplexity, complexityOf(size));
+    }
+    const bool hasLoop = has(NodeKind::Reduce);
+    std::size_t copies = 0;
+    double evaluations = 0;
+    double largestHost = 1;
+    for (const auto& [indices, site] : sites) {
+      const auto isTooComplex = [&](const Size& index) {
+        return complexityOf(index) > 1 && complexityOf(index) + ownComplexity > mostIndexComplexity;
+      };
+      if (std::ranges::any_of(indices, isTooComplex)) return false;
+      for (const auto& [id, host] : site.hosts) {
+        // An opaque stage's operands are stored, so that they get a schedule.
+        if (host->kind == StageKind::Opaque) return false;
+        const auto loops = loopsAround(site.anyRead(), *host);
+        // Inside a loop that few threads run, a reduction would lose its own parallelism.
+        if (hasLoop && host->parallelAxes().empty() && !loops.empty()) return false;
+        if (hasLoop && !site.anyRead()->checks.empty() && !loops.empty()) return false;
+        ++copies;
+        evaluations += volumeOf(loops);
+        largestHost = std::max(largestHost, volumeOf(host->axes));
+      }
+    }
+    const int cost = costOf(stage.body);
+    if (copies > mostSites) return false;
+    if (!hasLoop && (cost == 0 || (!has(NodeKind::Read) && cost <= costOfCheapFunction))) return true;
+    if (!hasLoop && stage.axes.empty() && cost <= costOfStoring && copies <= mostRepeats) return true;
+    if (isReadThroughWindow(graph_, sites)) return false;
+    const double volume = volumeOf(stage.axes);
+    const double repeats = evaluations / volume;
+    if (repeats <= noRepeats) return true;
+    return !hasLoop && repeats <= mostRepeats &&
+           (cost * (repeats - 1) <= costOfStoring || volume > farLarger * largestHost);
+  }
+
+  void inlineStage(const Stage& stage) {
+    for (const auto& [indices, site] : sites_.at(&stage)) {
+      Substitution at(graph_, bindAxes(stage.axes, indices));
+      Exprs bodies;
+      for (const auto& [component, read] : site.reads) bodies.push_back(inlined_[read] = at(stage.body[component]));
+      addSites(bodies, site.hosts);
+    }
+  }
+
+  void keep(const Stage& stage) {
+    kept_.push_back(&stage);
+    if (stage.kind != StageKind::Map || outputs_.contains(&stage))
+      return addSites(rootsOf(stage), {{stage.id, &stage}});
+    std::set<int> used;
+    for (const auto& [indices, site] : sites_.at(&stage)) {
+      for (const auto& [component, read] : site.reads) used.insert(component);
+    }
+    components_[&stage].assign(used.begin(), used.end());
+    addSites(liveBody(stage), {{stage.id, &stage}});
+  }
+
+  Exprs liveBody(const Stage& stage) const {
+    const auto found = components_.find(&stage);
+    if (found == components_.end()) return stage.body;
+    return mapped(found->second, [&](int component) { return stage.body[component]; });
+  }
+
+  Expr resolve(Expr node, Substitution& fused) {
+    if (!node->is(NodeKind::Read)) return nullptr;
+    if (const auto found = inlined_.find(node); found != inlined_.end()) return fused(found->second);
+    int component = node->component;
+    if (const auto found = components_.find(node->stage); found != components_.end()) {
+      component = static_cast<int>(std::ranges::lower_bound(found->second, component) - found->second.begin());
+    }
+    return graph_.read(*rebuilt_.at(node->stage), component, fused.indicesOf(node), node->type);
+  }
+
+  void rebuild(const Stage& stage, Substitution& fused) {
+    Stage result = stage;
+    result.body = fused(liveBody(stage));
+    if (stage.kind == StageKind::Map) result.body = mergeSiblingReductions(graph_, result.body, result.axes);
+    if (components_.contains(&stage)) result.element = typeOf(result.body);
+    for (auto& [symbol, value] : result.captures) value = withScalars(value, fused(scalarsOf(value)));
+    rebuilt_[&stage] = &graph_.add(std::move(result));
+  }
+
+  Graph& graph_;
+  std::unordered_map<const Stage*, Sites> sites_;
+  std::unordered_set<const Stage*> outputs_;
+  /// From the last to the first.
+  std::vector<const Stage*> kept_;
+  /// The results that are read, of each kept stage that may lose some.
+  std::unordered_map<const Stage*, std::vector<int>> components_;
+  std::unordered_map<Expr, Expr> inlined_;
+  std::unordered_map<const Stage*, const Stage*> rebuilt_;
+};
+
+}  // namespace
+
+Pipeline fuse(Graph& graph, const Pipeline& pipeline) { return Fusion(graph).run(pipeline); }
+
+}  // namespace rise::stages
