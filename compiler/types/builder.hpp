@@ -36,6 +36,9 @@ Term integer(const Size& size, const Span& span = {});
 inline Term fst(const Term& pair) { return Term::project(0, pair, pair.span()); }
 inline Term snd(const Term& pair) { return Term::project(1, pair, pair.span()); }
 
+/// What `mapLanes` passes to its function for a vector, or a tuple of vectors, of this type.
+Type laneType(const Type& vectors);
+
 /// A variable, a literal, a size, or a component of one of those: it costs nothing to repeat.
 bool isTrivial(const Term& term);
 

@@ -20,9 +20,8 @@ class TypeMatcher {
   std::optional<Condition> solve();
 
  private:
-  /// `wanted` is a pattern, or an actual size where the two come from one type variable.
   struct Equation {
-    Size wanted;
+    Size pattern;
     Size actual;
   };
   bool solveOne(const Equation& equation);

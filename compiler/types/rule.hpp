@@ -60,8 +60,8 @@ struct TypedRule {
   std::optional<RuleInstance> instantiate(const RuleMatch& match) const;
 
   std::shared_ptr<const CheckedRule> checked;
-  /// What each name of the rule stands for in `left`, by its slot.
-  std::vector<Term> slots;
+  /// For each parameter of `checked`: a variable of `variables`, or the value of a size variable.
+  std::vector<Term> arguments;
 };
 
 }  // namespace rise

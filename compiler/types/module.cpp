@@ -1,0 +1,194 @@
+#include "types/module.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+
+#include "core/support.hpp"
+#include "syntax/parser.hpp"
+#include "types/inference.hpp"
+#include "types/instances.hpp"
+
+namespace rise {
+
+struct Module::Contents {
+  std::shared_ptr<const Source> source;
+  std::vector<ast::Declaration> declarations;
+  std::vector<std::shared_ptr<const Contents>> imports;
+  /// The prelude's too.
+  Definitions visible;
+  std::vector<std::shared_ptr<const checked::Definition>> own;
+  std::vector<const ast::Declaration*> rewrites;
+  std::map<const ast::Declaration*, std::shared_ptr<const CheckedRule>> rules;
+};
+
+namespace {
+
+namespace fs = std::filesystem;
+using Contents = Module::Contents;
+using ContentsPointer = std::shared_ptr<const Contents>;
+using ast::DeclarationKind;
+using checked::Origin;
+
+/// Gives the file that an `import` names, or null to pass over it.
+using Importer = std::function<ContentsPointer(const ast::Declaration&)>;
+
+const ContentsPointer& prelude();
+
+void addRewrite(Contents& module, const ast::Declaration* declaration) {
+  std::erase_if(module.rewrites, [&](const ast::Declaration* hidden) { return hidden->name == declaration->name; });
+  module.rewrites.push_back(declaration);
+}
+
+void addImport(Contents& module, const ContentsPointer& import) {
+  module.imports.push_back(import);
+  for (const auto& [name, definition] : import->visible) {
+    // The prelude as the import sees it must not hide what an earlier line has put in its place.
+    const bool isPrelude = definition->span.source == prelude()->source;
+    if (!isPrelude || !module.visible.contains(name)) module.visible[name] = definition;
+  }
+  for (const ast::Declaration* declaration : import->rewrites) addRewrite(module, declaration);
+  module.rules.insert(import->rules.begin(), import->rules.end());
+}
+
+void refuseDuplicates(std::span<const ast::Declaration> declarations) {
+  std::map<std::pair<bool, std::string>, Span> seen;
+  for (const ast::Declaration& declaration : declarations) {
+    if (declaration.kind == DeclarationKind::Import) continue;
+    const auto [first, isNew] =
+        seen.try_emplace({declaration.kind == DeclarationKind::Definition, declaration.name}, declaration.span);
+    if (isNew) continue;
+    userError(declaration.span, fmt::format("'{}' is declared twice", declaration.name),
+              {"the first is at " + toString(first->second)});
+  }
+}
+
+ContentsPointer checkSource(Source source, Origin origin, std::span<const ContentsPointer> base, const Importer& import) {
+  const auto module = std::make_shared<Contents>();
+  module->source = std::make_shared<const Source>(std::move(source));
+  module->declarations = parseFile(module->source);
+  refuseDuplicates(module->declarations);
+  for (const ContentsPointer& each : base) addImport(*module, each);
+
+  const Surroundings surroundings{module->visible, module->declarations, origin};
+  for (const ast::Declaration& declaration : module->declarations) {
+    Inference inference(declaration, surroundings);
+    switch (declaration.kind) {
+      case DeclarationKind::Import:
+        if (const ContentsPointer imported = import(declaration)) addImport(*module, imported);
+        break;
+      case DeclarationKind::Definition:
+        module->own.push_back(std::make_shared<const checked::Definition>(inference.definition()));
+        module->visible[declaration.name] = module->own.back();
+        break;
+      case DeclarationKind::Rule:
+        module->rules.emplace(&declaration, std::make_shared<const CheckedRule>(inference.rule()));
+        [[fallthrough]];
+      case DeclarationKind::Strategy: addRewrite(*module, &declaration);
+    }
+  }
+  return module;
+}
+
+ContentsPointer ignoreImport(const ast::Declaration& /*import*/) { return nullptr; }
+
+const ContentsPointer& prelude() {
+  constexpr std::string_view text =
+#include "embedded/prelude.rise.inc"
+      ;
+  static const ContentsPointer contents = checkSource({"prelude.rise", std::string(text)}, Origin::Library, {}, ignoreImport);
+  return contents;
+}
+
+Source readSource(const fs::path& path, const Span& span) {
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) userError(span, fmt::format("cannot read '{}': it is a folder", path.string()));
+  const std::ifstream file(path, std::ios::binary);
+  if (!file) userError(span, fmt::format("cannot read '{}': {}", path.string(), std::generic_category().message(errno)));
+  std::ostringstream text;
+  text << file.rdbuf();
+  return {path.string(), std::move(text).str()};
+}
+
+/// Checks each file once, however many others import it.
+class Loader {
+ public:
+  ContentsPointer load(Source source) {
+    const fs::path path = source.name;
+    const fs::path identity = identityOf(path);
+    files_[identity] = nullptr;
+    chain_.push_back(source.name);
+    const auto import = [&](const ast::Declaration& line) { return loadImport(path.parent_path() / line.name, line.span); };
+    ContentsPointer contents = checkSource(std::move(source), Origin::User, {&prelude(), 1}, import);
+    chain_.pop_back();
+    return files_[identity] = contents;
+  }
+
+ private:
+  static fs::path identityOf(const fs::path& path) {
+    std::error_code error;
+    const fs::path canonical = fs::weakly_canonical(path, error);
+    return error ? path : canonical;
+  }
+
+  ContentsPointer loadImport(const fs::path& path, const Span& span) {
+    const auto known = files_.find(identityOf(path));
+    if (known == files_.end()) return load(readSource(path, span));
+    if (known->second) return known->second;
+    std::string cycle;
+    for (const std::string& name : chain_) cycle += name + " -> ";
+    userError(span, "these files import each other: " + cycle + path.string());
+  }
+
+  /// Null while a file is being checked.
+  std::map<fs::path, ContentsPointer> files_;
+  std::vector<std::string> chain_;
+};
+
+}  // namespace
+
+Module Module::load(const fs::path& path) { return fromSource(readSource(path, {})); }
+
+Module Module::fromSource(Source source) { return Module(Loader().load(std::move(source))); }
+
+Module Module::library(Source source, std::span<const Module> imports) {
+  std::vector base = {prelude()};
+  for (const Module& import : imports) base.push_back(import.contents_);
+  return Module(checkSource(std::move(source), Origin::Library, base, ignoreImport));
+}
+
+Program Module::entry(const std::string& name) const {
+  const auto found = contents_->visible.find(name);
+  if (found != contents_->visible.end() && found->second->span.source != prelude()->source) {
+    return entryOf(*found->second);
+  }
+  std::string others;
+  for (const auto& definition : contents_->own) others += (others.empty() ? "" : ", ") + definition->name;
+  userError({contents_->source}, fmt::format("there is no definition '{}' to serve as the entry", name),
+            {others.empty() ? fmt::format("write 'def {}(...) = ...'", name)
+                            : fmt::format("the file defines {}; '--entry' chooses one", others)});
+}
+
+std::vector<DefinitionSummary> Module::check() const {
+  for (const ast::Declaration& declaration : contents_->declarations) {
+    if (declaration.kind == DeclarationKind::Rule) rule(declaration);
+  }
+  return mapped(contents_->own, [](const auto& definition) { return summaryOf(*definition); });
+}
+
+bool Module::defines(const std::string& name) const { return contents_->visible.contains(name); }
+
+Expansion Module::call(const std::string& name, const std::vector<Term>& arguments, const Span& span) const {
+  if (!defines(name)) compilerFault(fmt::format("{} does not define '{}'", contents_->source->name, name));
+  return expandCall(*contents_->visible.at(name), arguments, span);
+}
+
+const std::vector<const ast::Declaration*>& Module::rewrites() const { return contents_->rewrites; }
+
+TypedRule Module::rule(const ast::Declaration& declaration) const {
+  return expandRule(contents_->rules.at(&declaration), declaration);
+}
+
+}  // namespace rise
