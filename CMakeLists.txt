@@ -21,6 +21,8 @@ find_package(spdlog REQUIRED)
 
 add_subdirectory(runtime)
 add_subdirectory(compiler/core)
+add_subdirectory(compiler/syntax)
+add_subdirectory(compiler/types)
 add_subdirectory(compiler/interpreter)
 
 option(BUILD_TESTING "Build the tests" ON)

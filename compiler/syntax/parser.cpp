@@ -156,10 +156,9 @@ const auto annotation = -node(Kind::Annotated, symbol(":") >> aType, 1);
 // NOLINTBEGIN(readability-identifier-naming): X3 finds each rule's definition by this suffix
 // Sizes and types share this grammar, as `(h+4).f32` and `(f32, i32)` begin alike.
 const auto type_def = operators({".", "->", "+", "-", "*", "/", "%"}, typeAtom, "a type or a size");
-const auto typeAtom_def =
-    nested(token(+digit, Kind::Number) | node(Kind::Tuple, parenthesised(aType)) |
-           (name >> -(node(Kind::Index, list("[", aType, "]", "',' or ']'"), 1) |
-                      node(Kind::Call, parenthesised(aType), 1))));
+const auto typeAtom_def = nested(
+    token(+digit, Kind::Number) | node(Kind::Tuple, parenthesised(aType)) |
+    (name >> -(node(Kind::Index, list("[", aType, "]", "',' or ']'"), 1) | node(Kind::Call, parenthesised(aType), 1))));
 
 const auto pattern_def = nested(plainName | node(Kind::Tuple, parenthesised(aPattern >> annotation)));
 
@@ -259,9 +258,9 @@ class Reader {
 }  // namespace
 
 bool isReserved(std::string_view word) {
-  static constexpr auto words = std::to_array<std::string_view>(
-      {"def", "import", "rule", "strategy", "sketch", "foreign", "fun", "let", "in", "if", "then", "else", "true",
-       "false"});
+  static constexpr auto words =
+      std::to_array<std::string_view>({"def", "import", "rule", "strategy", "sketch", "foreign", "fun", "let", "in",
+                                       "if", "then", "else", "true", "false"});
   return std::ranges::find(words, word) != words.end();
 }
 

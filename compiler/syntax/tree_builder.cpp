@@ -22,8 +22,18 @@ bool bindsRightward(std::string_view symbol) { return symbol == "." || symbol ==
 
 int precedenceOf(std::string_view binaryOperator) {
   static constexpr auto levels = std::to_array<std::array<std::string_view, 6>>({
-      {";"}, {"<+"}, {"@"}, {"->"}, {"|>"}, {">>"}, {"||"}, {"&&"},
-      {"==", "!=", "<", "<=", ">", ">="}, {"+", "-"}, {"*", "/", "%"}, {"."},
+      {";"},
+      {"<+"},
+      {"@"},
+      {"->"},
+      {"|>"},
+      {">>"},
+      {"||"},
+      {"&&"},
+      {"==", "!=", "<", "<=", ">", ">="},
+      {"+", "-"},
+      {"*", "/", "%"},
+      {"."},
   });
   const auto* level = std::ranges::find_if(
       levels, [&](const auto& symbols) { return std::ranges::find(symbols, binaryOperator) != symbols.end(); });

@@ -23,7 +23,8 @@ std::string typeVariableKey(const std::string& name) { return "type " + name; }
 /// `int`, `float32` and `f8` are mistakes, where `t` and `element` are type variables.
 bool looksLikeScalarType(std::string_view name) {
   const auto stem = name.substr(0, name.find_first_of("0123456789"));
-  if (stem == "i" || stem == "u" || stem == "f" || stem == "bf") return name.size() > stem.size() + 1 || name.ends_with('8');
+  if (stem == "i" || stem == "u" || stem == "f" || stem == "bf")
+    return name.size() > stem.size() + 1 || name.ends_with('8');
   return stem == "int" || stem == "uint" || stem == "float" || stem == "double";
 }
 
@@ -70,7 +71,8 @@ void Inference::declareNats(const ast::Node& node, Pattern& pattern) {
   if (bare.kind == Kind::Tuple) {
     for (const ast::Node& part : bare.children) {
       declareNats(part, pattern.components.emplace_back());
-      pattern.name += (pattern.name.empty() ? "" : "_") + pattern.components.back().name;
+      const std::string& name = pattern.components.back().name;
+      pattern.name += (pattern.name.empty() ? "" : "_") + (name == "_" ? "x" : name);
     }
     pattern.shape = makeShape(ShapeKind::Tuple, mapped(pattern.components, [](auto& part) { return part.shape; }));
   } else if (node.annotation() != nullptr && node.annotation()->isName("nat")) {

@@ -96,9 +96,7 @@ Term lambda(const std::string& name, const Type& parameter, const Body& body, co
 }
 
 Term lambda(const Type& first, const Type& second, const BinaryBody& body, const Span& span) {
-  const auto rest = [&](const Term& a) {
-    return lambda("b", second, [&](const Term& b) { return body(a, b); }, span);
-  };
+  const auto rest = [&](const Term& a) { return lambda("b", second, [&](const Term& b) { return body(a, b); }, span); };
   return lambda("a", first, rest, span);
 }
 

@@ -15,10 +15,13 @@ using Meaning = std::variant<checked::Builtin, Numeral, AddressSpace>;
 
 const std::map<std::string, Meaning>& meanings() {
   static const auto table = [] {
-    std::map<std::string, Meaning> result = {
-        {"fst", Special::First},       {"snd", Special::Second},     {"require", Special::Require},
-        {"nat", Special::Nat},         {"inf", Numeral{"inf", {}}}, {"nan", Numeral{"nan", {}}},
-        {"pi", Numeral{"3.141592653589793", {}}}};
+    std::map<std::string, Meaning> result = {{"fst", Special::First},
+                                             {"snd", Special::Second},
+                                             {"require", Special::Require},
+                                             {"nat", Special::Nat},
+                                             {"inf", Numeral{"inf", {}}},
+                                             {"nan", Numeral{"nan", {}}},
+                                             {"pi", Numeral{"3.141592653589793", {}}}};
     for (const PrimitiveInfo& info : primitives()) result.emplace(info.name, info.primitive);
     for (const ScalarType type : scalarTypes) result.emplace(nameOf(type), type);
     for (const auto space : {AddressSpace::Global, AddressSpace::Local, AddressSpace::Private}) {
@@ -36,8 +39,7 @@ ShapePointer inFormOf(const ShapePointer& like, ScalarType type, const Unifier& 
 
 ShapePointer shapeOf(ScalarType cast, const Span& /*span*/, Unifier& unifier) {
   const ShapePointer operand = unifier.lanes(anyForm, optionsOf(Operands::Any));
-  // `f64(0.1)` and `u32(4000000000)` keep their digits.
-  operand->children[1]->prefersWide = bytesOf(cast) == 8 || cast == ScalarType::U32;
+  operand->children[1]->prefersWide = widensLiterals(cast);
   return curried({operand}, inFormOf(operand, cast, unifier));
 }
 

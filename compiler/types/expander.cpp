@@ -169,7 +169,8 @@ Value Expander::evaluateNumber(const Expression& expression, const Frame& frame,
     term = Term::variable(Symbol::fresh(numeral != nullptr ? numeral->text : "extreme"), lane, span);
     if (numeral != nullptr) openLiterals_.emplace(term.symbol(), *numeral);
   } else if (extreme != nullptr) {
-    term = Term::literal((*extreme == checked::Extreme::Lowest ? Scalar::lowest : Scalar::highest)(lane.scalar()), span);
+    term =
+        Term::literal((*extreme == checked::Extreme::Lowest ? Scalar::lowest : Scalar::highest)(lane.scalar()), span);
   } else if (const auto value = numeral->as(lane.scalar())) {
     term = Term::literal(*value, span);
   } else {
@@ -197,7 +198,8 @@ Value Expander::evaluateCompound(Compound compound, const Expression& expression
   }
   const Type like = vectorAmong(values);
   auto elements = mapped(values, [&](const Value& value) { return termOf(value, like, span); });
-  const Type element = elements.empty() ? ground(expression.shape, *frame.context.grounding).element() : elements[0].type();
+  const Type element =
+      elements.empty() ? ground(expression.shape, *frame.context.grounding).element() : elements[0].type();
   return {Term::array(element, std::move(elements), span)};
 }
 
@@ -260,7 +262,8 @@ Value Expander::invoke(const Partial& function, const Values& arguments) {
           [&](const checked::Builtin& it) {
             if (const auto* special = std::get_if<checked::Special>(&it)) return callSpecial(*special, arguments, span);
             const auto* primitive = std::get_if<Primitive>(&it);
-            if (primitive == nullptr || infoOf(*primitive).level == Level::Scalar) return callScalar(it, arguments, span);
+            if (primitive == nullptr || infoOf(*primitive).level == Level::Scalar)
+              return callScalar(it, arguments, span);
             return callPrimitive(*primitive, arguments, span);
           },
           [&](const Composition& it) { return apply(it.second, {apply(it.first, arguments, span)}, span); },
@@ -287,7 +290,8 @@ Value Expander::invoke(const Partial& function, const Values& arguments) {
 Value Expander::applyTerm(const Term& function, const Value& argument, const Span& span) {
   const Term term = termOf(argument, function.type().parameter(), span);
   if (!function.is(TermKind::Lambda)) return {build::apply(function, term, span)};
-  const Value shared = share(constrain({term}, function.type().parameter(), span), function.symbol().name(), Let::Argument);
+  const Value shared =
+      share(constrain({term}, function.type().parameter(), span), function.symbol().name(), Let::Argument);
   return {substitute(function.body(), {{function.symbol(), *shared.as<Term>()}})};
 }
 
@@ -309,7 +313,8 @@ Term Expander::lambdaOf(const Value& function, std::span<const Type> parameters,
 
   Values variables;
   for (const Type& type : parameters) {
-    const char* plain = parameters.size() > 1 ? (variables.empty() ? "a" : "b") : (type.is(TypeKind::Array) ? "row" : "x");
+    const char* plain =
+        parameters.size() > 1 ? (variables.empty() ? "a" : "b") : (type.is(TypeKind::Array) ? "row" : "x");
     variables.push_back({Term::variable(Symbol::fresh(parameterName(function, variables.size(), plain)), type, span)});
   }
   const std::size_t open = pending_.size();
@@ -337,7 +342,8 @@ Term Expander::termOf(const Value& value, const Type& like, const Span& span) {
   if (const auto* components = value.as<Values>()) {
     const bool isAlike = like && like.is(TypeKind::Tuple) && like.children().size() == components->size();
     std::vector<Term> terms;
-    for (const Value& part : *components) terms.push_back(termOf(part, isAlike ? like.children()[terms.size()] : like, span));
+    for (const Value& part : *components)
+      terms.push_back(termOf(part, isAlike ? like.children()[terms.size()] : like, span));
     return Term::tuple(std::move(terms), span);
   }
   if (value.as<FunctionValue>() == nullptr) userError(span, "an address space can only be passed to a function");

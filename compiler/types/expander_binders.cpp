@@ -119,7 +119,8 @@ void Expander::flatten(const Pattern& pattern, const Value& value, std::vector<B
   if (pattern.components.empty()) return;
   const auto components = writtenComponents(value);
   for (int at = 0; at < std::ssize(pattern.components); ++at) {
-    const Value part = components ? (*components)[at] : Value{Term::project(at, *value.as<Term>(), value.as<Term>()->span())};
+    const Value part =
+        components ? (*components)[at] : Value{Term::project(at, *value.as<Term>(), value.as<Term>()->span())};
     flatten(pattern.components[at], part, parts);
   }
 }
@@ -177,11 +178,13 @@ void Expander::matchAnnotations(const checked::Binders& binders, std::vector<Bou
 
   const auto condition = matcher.solve();
   if (!condition) {
-    userError(span, fmt::format("the sizes in {} cannot be found from {}", wanted, actual),
-              {"each size variable needs a place where it is the only unknown and is not divided; or pass it as a 'nat'"});
+    userError(
+        span, fmt::format("the sizes in {} cannot be found from {}", wanted, actual),
+        {"each size variable needs a place where it is the only unknown and is not divided; or pass it as a 'nat'"});
   }
   state(*condition, span, fmt::format("the annotation {} must fit {}", wanted, actual));
-  for (std::size_t at = 0; at < binders.unknowns.size(); ++at) frame.slots[binders.unknowns[at].slot] = matcher.valueOf(at);
+  for (std::size_t at = 0; at < binders.unknowns.size(); ++at)
+    frame.slots[binders.unknowns[at].slot] = matcher.valueOf(at);
   for (const auto& [value, annotation] : followers) {
     if (const auto type = matcher.solved(annotation)) *value = constrain(*value, *type, span);
   }
@@ -223,7 +226,8 @@ Value Expander::variableOf(const Pattern& pattern, Frame& frame) {
   if (pattern.isNat) return frame.slots[pattern.slot];
   if (resolved(pattern.shape)->kind == ShapeKind::Space) return {AddressSpace::Private};
   if (!pattern.annotation && !pattern.components.empty()) {
-    return tupleOf(mapped(pattern.components, [&](const Pattern& part) { return variableOf(part, frame); }), pattern.span);
+    return tupleOf(mapped(pattern.components, [&](const Pattern& part) { return variableOf(part, frame); }),
+                   pattern.span);
   }
   const Symbol symbol = Symbol::fresh(pattern.name);
   const Type type = pattern.annotation ? typeFrom(*pattern.annotation, frame)
@@ -251,8 +255,8 @@ void Expander::bindVariables(const checked::Binders& binders, Frame& frame) {
   };
   std::ranges::for_each(binders.patterns, bindNats);
   for (const checked::Unknown& unknown : binders.unknowns) {
-    frame.slots[unknown.slot] =
-        unknown.shape ? Value{withFreshSizes(ground(unknown.shape, *frame.context.grounding))} : sizeVariable(unknown.name);
+    frame.slots[unknown.slot] = unknown.shape ? Value{withFreshSizes(ground(unknown.shape, *frame.context.grounding))}
+                                              : sizeVariable(unknown.name);
   }
   std::vector<Bound> parts;
   for (const Pattern& pattern : binders.patterns) flatten(pattern, variableOf(pattern, frame), parts);

@@ -59,7 +59,8 @@ Value Expander::callSpecial(checked::Special special, const Values& arguments, c
   const int component = special == checked::Special::First ? 0 : 1;
   if (const auto* components = arguments[0].as<Values>()) return (*components)[component];
   const Term& pair = *arguments[0].as<Term>();
-  const bool folds = purpose_ == Purpose::Program && pair.is(TermKind::Tuple) && build::isTrivial(pair.children()[1 - component]);
+  const bool folds =
+      purpose_ == Purpose::Program && pair.is(TermKind::Tuple) && build::isTrivial(pair.children()[1 - component]);
   return {folds ? pair.children()[component] : Term::project(component, pair, span)};
 }
 
@@ -110,7 +111,8 @@ Term Expander::iterate(Size count, const Value& function, Term state, const Span
       return build::call(Primitive::Iterate, {count}, {once, state}, span);
     }
     if (copies == chainLimit) {
-      throw Diagnostic(Fault::Limit, span, fmt::format("an 'iterate' that changes sizes has a limit of {} copies", chainLimit));
+      throw Diagnostic(Fault::Limit, span,
+                       fmt::format("an 'iterate' that changes sizes has a limit of {} copies", chainLimit));
     }
     pending_.push_back({once.symbol(), state});
     argumentLets_.insert(once.symbol());

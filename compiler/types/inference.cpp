@@ -26,7 +26,8 @@ std::vector<Expression> listOf(Children... children) {
 bool is(const ShapePointer& shape, ShapeKind kind) { return shape && resolved(shape)->kind == kind; }
 
 ShapePointer shapeOf(const checked::Function& function) {
-  return curried(mapped(function.parameters.patterns, [](auto& pattern) { return pattern.shape; }), function.body.shape);
+  return curried(mapped(function.parameters.patterns, [](auto& pattern) { return pattern.shape; }),
+                 function.body.shape);
 }
 
 std::vector<std::string> hintsFor(const ShapePointer& wanted, const ShapePointer& actual) {
@@ -180,7 +181,8 @@ Expression Inference::inferArguments(Expression function, const std::string& who
   Expression call{Compound::Call, span, function.shape};
   std::vector<ShapePointer> parameters;
   for (std::size_t position = 0; position < arguments.size(); ++position) {
-    if (is(call.shape, ShapeKind::Unknown)) unifier_.unify(call.shape, curried({unifier_.unknown()}, unifier_.unknown()));
+    if (is(call.shape, ShapeKind::Unknown))
+      unifier_.unify(call.shape, curried({unifier_.unknown()}, unifier_.unknown()));
     if (!is(call.shape, ShapeKind::Function)) {
       if (position == 0) userError(function.span, fmt::format("this is {}, not a function", describe(call.shape)));
       userError(function.span, fmt::format("{} takes {} argument{}, but gets {}", who, position,

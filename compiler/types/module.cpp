@@ -65,7 +65,8 @@ void refuseDuplicates(std::span<const ast::Declaration> declarations) {
   }
 }
 
-ContentsPointer checkSource(Source source, Origin origin, std::span<const ContentsPointer> base, const Importer& import) {
+ContentsPointer checkSource(Source source, Origin origin, std::span<const ContentsPointer> base,
+                            const Importer& import) {
   const auto module = std::make_shared<Contents>();
   module->source = std::make_shared<const Source>(std::move(source));
   module->declarations = parseFile(module->source);
@@ -98,7 +99,8 @@ const ContentsPointer& prelude() {
   constexpr std::string_view text =
 #include "embedded/prelude.rise.inc"
       ;
-  static const ContentsPointer contents = checkSource({"prelude.rise", std::string(text)}, Origin::Library, {}, ignoreImport);
+  static const ContentsPointer contents =
+      checkSource({"prelude.rise", std::string(text)}, Origin::Library, {}, ignoreImport);
   return contents;
 }
 
@@ -106,7 +108,8 @@ Source readSource(const fs::path& path, const Span& span) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) userError(span, fmt::format("cannot read '{}': it is a folder", path.string()));
   const std::ifstream file(path, std::ios::binary);
-  if (!file) userError(span, fmt::format("cannot read '{}': {}", path.string(), std::generic_category().message(errno)));
+  if (!file)
+    userError(span, fmt::format("cannot read '{}': {}", path.string(), std::generic_category().message(errno)));
   std::ostringstream text;
   text << file.rdbuf();
   return {path.string(), std::move(text).str()};
@@ -120,7 +123,9 @@ class Loader {
     const fs::path identity = identityOf(path);
     files_[identity] = nullptr;
     chain_.push_back(source.name);
-    const auto import = [&](const ast::Declaration& line) { return loadImport(path.parent_path() / line.name, line.span); };
+    const auto import = [&](const ast::Declaration& line) {
+      return loadImport(path.parent_path() / line.name, line.span);
+    };
     ContentsPointer contents = checkSource(std::move(source), Origin::User, {&prelude(), 1}, import);
     chain_.pop_back();
     return files_[identity] = contents;

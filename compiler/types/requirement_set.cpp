@@ -21,7 +21,8 @@ std::size_t keyOf(const Condition& condition) {
 
 void RequirementSet::add(const Requirement& requirement, const Condition& guard) {
   if (requirement.condition.kind() == Condition::Kind::All) {
-    for (const Condition& part : requirement.condition.parts()) add({part, requirement.span, requirement.reason}, guard);
+    for (const Condition& part : requirement.condition.parts())
+      add({part, requirement.span, requirement.reason}, guard);
     return;
   }
   const Condition condition = !guard || requirement.condition;

@@ -84,12 +84,20 @@ class Finder {
   void visitIf(const Term& term, const Branch& branch) {
     const auto& parts = term.children();
     visit(parts[0], branch);
-    const auto test = parts[0].freeVariables().empty() ? conditionOf(parts[0], branch.facts) : std::nullopt;
+    const auto test = sizeTest(parts[0], branch.facts);
     for (const std::size_t side : {1, 2}) {
       const Branch inner = test ? within(branch, side == 1 ? *test : !*test) : branch;
       visit(parts[side], inner);
       meet(term.type(), parts[side].type(), term, inner);
     }
+  }
+
+  /// `(n - 2) / 4` is a size only where `n >= 2`, which an earlier stage may require.
+  std::optional<Condition> sizeTest(const Term& test, Facts facts) const {
+    if (!test.freeVariables().empty()) return std::nullopt;
+    if (auto condition = conditionOf(test, facts)) return condition;
+    for (const Requirement& earlier : found_.all()) facts = facts.assuming(earlier.condition);
+    return conditionOf(test, facts);
   }
 
   Branch within(const Branch& outer, const Condition& test) {
@@ -129,7 +137,8 @@ class Finder {
   void meet(const Type& wanted, const Type& actual, const Term& place, const Branch& branch) {
     const Condition condition = equalSizes(wanted, actual);
     if (condition.isTrue()) return;
-    const auto reason = fmt::format("{} equal sizes in {} and {}", subjectOf(place), toString(wanted), toString(actual));
+    const auto reason =
+        fmt::format("{} equal sizes in {} and {}", subjectOf(place), toString(wanted), toString(actual));
     found_.add({condition, place.span(), reason}, branch.guard);
   }
 

@@ -42,7 +42,8 @@ RuleInstance expandRight(const CheckedRule& rule, const std::vector<Term>& argum
     const auto argument = [&](const checked::Expression& expression) {
       return expand(expression, Expander::withFreshSizes(ground(expression.shape, *grounding)));
     };
-    instance.predicates.push_back({predicate.name, predicate.span, predicate.expected, mapped(predicate.arguments, argument)});
+    instance.predicates.push_back(
+        {predicate.name, predicate.span, predicate.expected, mapped(predicate.arguments, argument)});
   }
   instance.right.term = expand(rule.right, match.type);
   instance.right.stated = expander.stated().all();

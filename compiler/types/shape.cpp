@@ -23,8 +23,8 @@ Options optionsWhere(bool (*test)(ScalarType)) {
 Options optionsAt(const Shape& lanes, std::size_t child) { return resolved(lanes.children[child])->options; }
 
 ScalarType defaultOf(const Shape& choice) {
-  const auto preferred = choice.prefersWide ? std::array{ScalarType::I64, ScalarType::F64}
-                                            : std::array{ScalarType::I32, ScalarType::F32};
+  const auto preferred =
+      choice.prefersWide ? std::array{ScalarType::I64, ScalarType::F64} : std::array{ScalarType::I32, ScalarType::F32};
   for (const ScalarType type : preferred) {
     if ((choice.options & only(type)) != 0) return type;
   }
@@ -188,7 +188,8 @@ bool Unifier::apply(const Relation& relation) {
                      return relations_.back().to;
                    }));
   } else if (columns) {
-    userError(relation.span, "'unzip' takes an array of tuples to a tuple of arrays, but here it meets " + describe(known));
+    userError(relation.span,
+              "'unzip' takes an array of tuples to a tuple of arrays, but here it meets " + describe(known));
   }
   if (!unify(from, relation.from) || !unify(to, relation.to)) {
     userError(relation.span, fmt::format("'{}' cannot relate {} to {}", columns ? "unzip" : "mapLanes",
@@ -212,9 +213,8 @@ void Unifier::propagate() {
 void Unifier::settle() {
   for (propagate(); !relations_.empty(); propagate()) {
     const Relation& relation = relations_.front();
-    unify(relation.from, relation.kind == Relation::Kind::Columns
-                             ? makeShape(ShapeKind::Tuple, {unknown(), unknown()})
-                             : lanes(scalarForm, optionsOf(Operands::Any)));
+    unify(relation.from, relation.kind == Relation::Kind::Columns ? makeShape(ShapeKind::Tuple, {unknown(), unknown()})
+                                                                  : lanes(scalarForm, optionsOf(Operands::Any)));
   }
 }
 
@@ -250,9 +250,11 @@ ShapePointer Unifier::instantiate(const Scheme& scheme, const Span& span, Instan
     if (const auto found = copies.find(shape.get()); found != copies.end()) return found->second;
     return shape->children.empty() ? shape : makeShape(shape->kind, mapped(shape->children, copy));
   };
-  for (const Relation& relation : scheme.relations) relate({relation.kind, copy(relation.from), copy(relation.to), span});
+  for (const Relation& relation : scheme.relations)
+    relate({relation.kind, copy(relation.from), copy(relation.to), span});
   if (relations_.size() > typeSizeLimit) {
-    throw Diagnostic(Fault::Limit, span, fmt::format("the open tuple types here exceed the limit of {}", typeSizeLimit));
+    throw Diagnostic(Fault::Limit, span,
+                     fmt::format("the open tuple types here exceed the limit of {}", typeSizeLimit));
   }
   return copy(scheme.shape);
 }

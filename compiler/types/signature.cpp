@@ -14,7 +14,8 @@ namespace {
 class SignatureReader {
  public:
   Signature read(const PrimitiveInfo& info) {
-    const auto text = fmt::format("def it{} = {}", info.signature, info.requirement.empty() ? "true" : info.requirement);
+    const auto text =
+        fmt::format("def it{} = {}", info.signature, info.requirement.empty() ? "true" : info.requirement);
     const auto declaration = parseFile(std::make_shared<Source>(Source{std::string(info.name), text})).at(0);
     for (const ast::Node& parameter : declaration.parameters) {
       const ast::Node& type = *parameter.annotation();

@@ -116,7 +116,8 @@ DefinitionSummary summaryOf(const checked::Definition& definition) {
   DefinitionSummary summary{fmt::format("{}{}{}: {}", definition.name, parameters, parameters.empty() ? "" : ")",
                                         toString(substitute(body.type(), solutions), namer))};
   for (const Requirement& requirement : requirements) {
-    summary.requirements.push_back(toString(requirement.condition, [&](const Size& it) { return toString(it, namer); }));
+    summary.requirements.push_back(
+        toString(requirement.condition, [&](const Size& it) { return toString(it, namer); }));
   }
   return summary;
 }

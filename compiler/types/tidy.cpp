@@ -9,7 +9,8 @@ namespace rise {
 namespace {
 
 bool isConstantTable(const Term& term) {
-  return term.is(TermKind::Literal) || (term.is(TermKind::Array) && std::ranges::all_of(term.children(), isConstantTable));
+  return term.is(TermKind::Literal) ||
+         (term.is(TermKind::Array) && std::ranges::all_of(term.children(), isConstantTable));
 }
 
 class Inliner {

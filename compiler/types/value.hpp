@@ -15,7 +15,8 @@ struct Splat {
 
 struct Value {
   /// A tuple is a vector of values while some component is no term. A slot of a type variable holds a type.
-  std::variant<std::monostate, Term, Splat, std::vector<Value>, std::shared_ptr<const Partial>, AddressSpace, Type> form;
+  std::variant<std::monostate, Term, Splat, std::vector<Value>, std::shared_ptr<const Partial>, AddressSpace, Type>
+      form;
 
   template <class Form>
   const Form* as() const {
