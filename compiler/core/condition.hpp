@@ -48,6 +48,8 @@ Condition within(const Size& index, const Size& length);
 Condition operator&&(const Condition& left, const Condition& right);
 Condition operator||(const Condition& left, const Condition& right);
 Condition operator!(const Condition& condition);
+/// `test ? whenTrue : whenFalse`
+Condition choose(const Condition& test, const Condition& whenTrue, const Condition& whenFalse);
 
 /// The condition with each comparison replaced.
 Condition replaceComparisons(const Condition& condition, const std::function<Condition(const Condition&)>& replace);

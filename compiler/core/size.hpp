@@ -40,6 +40,7 @@ class Size {
   /// The size is the sum of these and `offset()`.
   std::span<const Monomial> monomials() const;
   std::int64_t offset() const { return offset_; }
+  Size withOffset(std::int64_t offset) const;
 
   std::optional<std::int64_t> constant() const;
   /// The atom, or the variable, that this size consists of.
@@ -97,14 +98,22 @@ Size substitute(const Size& size, const SizeSubstitution& substitution);
 using SizeValues = std::map<Symbol, std::int64_t>;
 std::int64_t evaluate(const Size& size, const SizeValues& values);
 
+bool anyVariable(const Size& size, const std::function<bool(const Symbol&)>& wanted);
 bool mentions(const Size& size, const Symbol& variable);
 void collectVariables(const Size& size, std::set<Symbol>& variables);
 /// `c` where the size is `c * variable + rest` and neither `c` nor `rest` mentions the variable.
 std::optional<Size> coefficientOf(const Size& size, const Symbol& variable);
+/// Nested ones included: a measure of how long the size is.
+std::size_t atomCount(const Size& size);
 
 /// Chooses the text of a variable; where it is empty, the symbol's own name is used.
 using Namer = std::function<std::string(const Symbol&)>;
 /// In RISE's syntax.
 std::string toString(const Size& size, const Namer& namer = {});
+
+/// For languages that spell some atoms their own way; `infixText` spells any but a variable as RISE does.
+using AtomPrinter = std::function<std::string(const Atom&)>;
+std::string spell(const Size& size, const AtomPrinter& printAtom);
+std::string infixText(const Atom& atom, const AtomPrinter& printAtom);
 
 }  // namespace rise

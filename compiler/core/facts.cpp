@@ -1,0 +1,385 @@
+// To prove a polynomial non-negative, replace its innermost atom by a bound on the right side and go on until a
+// constant is left: Fourier-Motzkin elimination along one path at a time, with a limit on the steps.
+#include "core/facts.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/diagnostic.hpp"
+
+namespace rise {
+
+/// The range of `variable` or, where there is none, a condition that holds.
+struct Facts::Entry {
+  Symbol variable;
+  Size low;
+  Size high;
+  Condition condition;
+  std::shared_ptr<const Entry> older;
+  int depth = 0;
+};
+
+namespace {
+
+using Entry = Facts::Entry;
+using Kind = Condition::Kind;
+
+enum class Side { Lower, Upper };
+
+Side opposite(Side side) { return side == Side::Lower ? Side::Upper : Side::Lower; }
+
+/// Whether both operands of a min or max lie on this side of it.
+bool operandsBound(const Atom& atom, Side side) { return (atom.kind == AtomKind::Max) == (side == Side::Lower); }
+
+const Entry* rangeOf(const Entry* entry, const Symbol& variable) {
+  while (entry != nullptr && entry->variable != variable) entry = entry->older.get();
+  return entry;
+}
+
+/// A size as `coefficient * atom + rest`.
+struct Pivot {
+  AtomPointer atom;
+  Size coefficient;
+  Size rest;
+
+  Size with(const Size& value) const { return coefficient * value + rest; }
+};
+
+/// Sizes too large for 64 bits prove nothing, and are no error here.
+template <class Question>
+auto unlessTooLarge(const Question& ask) -> decltype(ask()) {
+  try {
+    return ask();
+  } catch (const Diagnostic& diagnostic) {
+    if (diagnostic.fault != Fault::Limit) throw;
+    return {};
+  }
+}
+
+class Prover {
+ public:
+  explicit Prover(const Entry* newest) : newest_(newest) {}
+
+  bool nonNegative(const Size& size) {
+    if (size.constant()) return size.offset() >= 0;
+    if (--steps_ < 0) return false;
+    for (const Entry* entry = newest_; entry != nullptr; entry = entry->older.get()) {
+      const Size& known = entry->condition.size();
+      if (entry->condition.kind() == Kind::NonNegative && known.offset() <= size.offset() &&
+          known.withOffset(size.offset()) == size) {
+        return true;
+      }
+    }
+    const Pivot pivot = *innermost(size, nullptr);
+    const auto side = sideFor(pivot, Side::Lower);
+    if (side && (byDefinition(pivot, *side) || byFacts(pivot, *side))) return true;
+    const Atom& atom = *pivot.atom;
+    const bool isChoice = atom.kind == AtomKind::Min || atom.kind == AtomKind::Max;
+    if (isChoice && !(side && operandsBound(atom, *side))) {
+      return nonNegative(pivot.with(atom.left)) && nonNegative(pivot.with(atom.right));
+    }
+    return false;
+  }
+
+  /// Eliminates every variable where `eliminated` is null.
+  std::optional<Size> bound(const Size& size, Side side, const std::set<Symbol>* eliminated) {
+    const auto pivot = innermost(size, eliminated);
+    if (!pivot) return size;
+    if (--steps_ < 0) return std::nullopt;
+    const auto atomSide = sideFor(*pivot, side);
+    if (!atomSide) return std::nullopt;
+    const Atom& atom = *pivot->atom;
+    const auto boundWith = [&](const std::optional<Size>& value) {
+      return value ? bound(pivot->with(*value), side, eliminated) : std::nullopt;
+    };
+    switch (atom.kind) {
+      case AtomKind::Variable: return boundWith(variableBound(atom.variable, *atomSide));
+      case AtomKind::Modulo: return boundWith(*atomSide == Side::Lower ? 0 : atom.right - 1);
+      case AtomKind::Divide: {
+        const auto dividend = bound(atom.left, *atomSide, eliminated);
+        if (!dividend) return std::nullopt;
+        if (!innermost(atom.right, eliminated)) return boundWith(*dividend / atom.right);
+        return boundWith(*atomSide == Side::Lower ? min(*dividend, 0) : max(*dividend, 0));
+      }
+      default: {
+        const auto first = boundWith(atom.left);
+        const auto second = boundWith(atom.right);
+        const bool either = operandsBound(atom, *atomSide);
+        if (first && second) return (side == Side::Lower) == either ? max(*first, *second) : min(*first, *second);
+        if (!either) return std::nullopt;
+        return first ? first : second;
+      }
+    }
+  }
+
+ private:
+  /// The atom with the newest variable, since its bounds may mention the older ones.
+  std::optional<Pivot> innermost(const Size& size, const std::set<Symbol>* eliminated) const {
+    const AtomPointer* best = nullptr;
+    std::pair<int, bool> bestRank{-1, false};
+    for (const Monomial& monomial : size.monomials()) {
+      for (const AtomPointer& atom : monomial.factors) {
+        std::pair<int, bool> rank{-1, atom->kind != AtomKind::Variable};
+        const auto consider = [&](const Symbol& variable) {
+          if (eliminated != nullptr && !eliminated->contains(variable)) return false;
+          const Entry* range = rangeOf(newest_, variable);
+          rank.first = std::max(rank.first, range != nullptr ? range->depth : 0);
+          return false;
+        };
+        if (atom->kind == AtomKind::Variable) consider(atom->variable);
+        anyVariable(atom->left, consider);
+        anyVariable(atom->right, consider);
+        if (rank.first >= 0 && rank >= bestRank) {
+          best = &atom;
+          bestRank = rank;
+        }
+      }
+    }
+    if (best == nullptr) return std::nullopt;
+    const auto [coefficient, rest] = separateMultiples(size, Size(*best));
+    return Pivot{*best, coefficient, rest};
+  }
+
+  /// Which bound of the atom gives this bound of the whole.
+  std::optional<Side> sideFor(const Pivot& pivot, Side side) {
+    if (nonNegative(pivot.coefficient)) return side;
+    if (nonNegative(-pivot.coefficient)) return opposite(side);
+    return std::nullopt;
+  }
+
+  std::optional<Size> variableBound(const Symbol& variable, Side side) const {
+    std::optional<Size> best;
+    if (const Entry* range = rangeOf(newest_, variable)) {
+      best = side == Side::Lower ? range->low : range->high;
+    } else if (side == Side::Lower) {
+      best = 0;
+    }
+    if (best && !best->constant()) return best;
+    const Size signedVariable = side == Side::Lower ? Size(variable) : -Size(variable);
+    for (const Entry* entry = newest_; entry != nullptr; entry = entry->older.get()) {
+      const Size& known = entry->condition.size();
+      if (entry->condition.kind() != Kind::NonNegative || known.withOffset(0) != signedVariable) continue;
+      best = side == Side::Lower ? max(*best, -known.offset()) : min(best.value_or(known.offset()), known.offset());
+    }
+    return best;
+  }
+
+  /// Tries `scale * atom >= limit`, or `<=` as the pivot's sign requires, for a positive `scale`.
+  bool byScaledBound(const Pivot& pivot, const Size& scale, const Size& limit) {
+    if (const auto [times, rest] = separateMultiples(pivot.coefficient, scale); rest == 0) {
+      return nonNegative(times * limit + pivot.rest);
+    }
+    // An integer is non-negative as soon as it is above -1.
+    return nonNegative(pivot.coefficient * limit + scale * pivot.rest + scale - 1);
+  }
+
+  bool byDefinition(const Pivot& pivot, Side side) {
+    const Atom& atom = *pivot.atom;
+    const bool lower = side == Side::Lower;
+    const auto by = [&](const Size& limit) { return nonNegative(pivot.with(limit)); };
+    switch (atom.kind) {
+      case AtomKind::Variable: {
+        const Entry* range = rangeOf(newest_, atom.variable);
+        return range != nullptr ? by(lower ? range->low : range->high) : lower && by(0);
+      }
+      case AtomKind::Divide:
+        return byScaledBound(pivot, atom.right, lower ? atom.left - atom.right + 1 : atom.left) ||
+               (nonNegative(atom.left) && by(lower ? 0 : atom.left));
+      case AtomKind::Modulo:
+        return by(lower ? 0 : atom.right - 1) || (!lower && nonNegative(atom.left) && by(atom.left));
+      default: return operandsBound(atom, side) && (by(atom.left) || by(atom.right));
+    }
+  }
+
+  bool byFacts(const Pivot& pivot, Side side) {
+    const Size atom(pivot.atom);
+    for (const Entry* entry = newest_; entry != nullptr && steps_ > 0; entry = entry->older.get()) {
+      if (entry->condition.kind() != Kind::NonNegative || std::ranges::count(used_, entry) > 0) continue;
+      const auto monomials = entry->condition.size().monomials();
+      const auto found = std::ranges::find_if(monomials, [&](const Monomial& monomial) {
+        return monomial.factors.size() == 1 && (monomial.coefficient > 0) == (side == Side::Lower) &&
+               monomial.factors[0]->variable == pivot.atom->variable && Size(monomial.factors[0]) == atom;
+      });
+      if (found == monomials.end()) continue;
+      const Size others = entry->condition.size() - Size(*found);
+      used_.push_back(entry);
+      const bool proved = byScaledBound(pivot, std::abs(found->coefficient), side == Side::Lower ? -others : others);
+      used_.pop_back();
+      if (proved) return true;
+    }
+    return false;
+  }
+
+  const Entry* newest_;
+  int steps_ = 200;
+  /// The facts on the path being tried. Using one twice would go round in circles.
+  std::vector<const Entry*> used_;
+};
+
+std::optional<Size> boundOf(const Entry* newest, const Size& size, Side side, const std::set<Symbol>* eliminated) {
+  return unlessTooLarge([&] { return Prover(newest).bound(size, side, eliminated); });
+}
+
+/// `dividend / divisor`, where the facts give it a simpler form.
+std::optional<Size> simplerQuotient(const Facts& facts, const Size& dividend, const Size& divisor) {
+  const auto [quotient, rest] = separateMultiples(dividend, divisor);
+  const auto constant = divisor.constant();
+  std::vector<std::int64_t> guesses = {0, -1};
+  if (constant > 0) guesses = {(Size(facts.lowest(rest).value_or(0)) / divisor).offset()};
+  for (const std::int64_t guess : guesses) {
+    if (facts.proves(within(rest - divisor * guess, divisor))) return quotient + guess;
+  }
+  return std::nullopt;
+}
+
+Size simplifyDivision(const Facts& facts, AtomKind kind, const Size& dividend, const Size& divisor) {
+  const bool isQuotient = kind == AtomKind::Divide;
+  if (const auto quotient = simplerQuotient(facts, dividend, divisor)) {
+    return isQuotient ? *quotient : dividend - *quotient * divisor;
+  }
+  // (32 * t + j) / 64 is t / 2 where j < 32.
+  const std::int64_t constant = divisor.constant().value_or(1);
+  for (const Monomial& monomial : dividend.monomials()) {
+    const std::int64_t factor = std::gcd(monomial.coefficient, constant);
+    if (factor == 1 || factor >= constant) continue;
+    if (const auto high = simplerQuotient(facts, dividend, factor)) {
+      const Size outer = simplifyDivision(facts, kind, *high, constant / factor);
+      return isQuotient ? outer : outer * factor + dividend - *high * factor;
+    }
+  }
+  const Size plain = combine(kind, dividend, divisor);
+  return !isQuotient && facts.proves(atMost(plain, 0)) ? 0 : plain;
+}
+
+/// Further forms of a fact that the prover would not find by itself.
+std::vector<Condition> consequences(const Condition& fact) {
+  const Size& size = fact.size();
+  if (fact.kind() == Kind::Zero) {
+    std::vector<Condition> results = {atLeast(size, 0), atMost(size, 0)};
+    if (const Atom* atom = size.atom(); atom != nullptr && atom->kind == AtomKind::Modulo) {
+      results.push_back(atLeast(atom->left / atom->right * atom->right, atom->left));
+    }
+    return results;
+  }
+  std::vector<Condition> results;
+  for (const Monomial& monomial : size.monomials()) {
+    if (fact.kind() != Kind::NonNegative || monomial.factors.size() != 1) continue;
+    const Atom& atom = *monomial.factors[0];
+    const Size rest = size - Size(monomial);
+    const Side side = monomial.coefficient > 0 ? Side::Upper : Side::Lower;
+    if (atom.kind == AtomKind::Divide && monomial.coefficient == 1 && rest.constant()) {
+      return {atLeast(atom.left + rest * atom.right, 0)};
+    }
+    if ((atom.kind == AtomKind::Min || atom.kind == AtomKind::Max) && operandsBound(atom, side)) {
+      return {atLeast(atom.left * monomial.coefficient + rest, 0),
+              atLeast(atom.right * monomial.coefficient + rest, 0)};
+    }
+  }
+  return results;
+}
+
+}  // namespace
+
+Facts Facts::with(Entry entry) const {
+  entry.older = newest_;
+  entry.depth = newest_ ? newest_->depth + 1 : 1;
+  Facts extended;
+  extended.newest_ = std::make_shared<const Entry>(std::move(entry));
+  return extended;
+}
+
+Facts Facts::withRange(const Symbol& variable, const Size& low, const Size& high) const {
+  return assuming(atMost(low, high)).with({.variable = variable, .low = low, .high = high});
+}
+
+Facts Facts::assuming(const Condition& condition) const {
+  Facts extended = *this;
+  if (condition.kind() == Kind::All) {
+    for (const Condition& part : condition.parts()) extended = extended.assuming(part);
+    return extended;
+  }
+  for (const Entry* entry = newest_.get(); entry != nullptr; entry = entry->older.get()) {
+    if (entry->condition == condition) return extended;
+  }
+  extended = with({.condition = condition});
+  if (!condition.isComparison()) return extended;
+  for (const Condition& consequence : consequences(condition)) extended = extended.assuming(consequence);
+  if (condition.kind() == Kind::NonZero && proves(atLeast(condition.size(), 0))) {
+    extended = extended.assuming(atLeast(condition.size(), 1));
+  }
+  // A requirement under an `if` is a disjunction, which the test of that `if` narrows.
+  for (const Entry* entry = newest_.get(); entry != nullptr; entry = entry->older.get()) {
+    if (entry->condition.kind() != Kind::Any) continue;
+    std::vector<Condition> open = entry->condition.parts();
+    std::erase_if(open, [&](const Condition& part) { return extended.proves(!part); });
+    if (open.size() == 1) extended = extended.assuming(open[0]);
+  }
+  return extended;
+}
+
+bool Facts::proves(const Condition& condition) const {
+  const auto nonNegative = [&](const Size& size) {
+    return unlessTooLarge([&] { return Prover(newest_.get()).nonNegative(size); });
+  };
+  const auto provesPart = [&](const Condition& part) { return proves(part); };
+  const Size& size = condition.size();
+  if (condition.kind() == Kind::NonNegative) return nonNegative(size);
+  if (condition.kind() == Kind::All) return std::ranges::all_of(condition.parts(), provesPart);
+  for (const Entry* entry = newest_.get(); entry != nullptr; entry = entry->older.get()) {
+    if (entry->condition == condition) return true;
+  }
+  if (condition.kind() == Kind::Zero) return nonNegative(size) && nonNegative(-size);
+  if (condition.kind() == Kind::NonZero) return nonNegative(size - 1) || nonNegative(-size - 1);
+  Facts otherwise = *this;
+  for (const Condition& part : condition.parts()) {
+    if (otherwise.proves(part)) return true;
+    otherwise = otherwise.assuming(!part);
+  }
+  return false;
+}
+
+Size Facts::simplify(const Size& size) const {
+  const bool isPlain = std::ranges::all_of(
+      size.monomials(), [](const Monomial& monomial) { return monomial.factors.back()->kind == AtomKind::Variable; });
+  if (isPlain) return size;
+  return replaceAtoms(size, [&](const AtomPointer& atom) {
+    if (atom->kind == AtomKind::Variable) return Size(atom);
+    const Size left = simplify(atom->left);
+    const Size right = simplify(atom->right);
+    if (atom->kind == AtomKind::Divide || atom->kind == AtomKind::Modulo) {
+      return simplifyDivision(*this, atom->kind, left, right);
+    }
+    if (proves(atMost(left, right))) return atom->kind == AtomKind::Min ? left : right;
+    if (proves(atLeast(left, right))) return atom->kind == AtomKind::Min ? right : left;
+    return combine(atom->kind, left, right);
+  });
+}
+
+Condition Facts::simplify(const Condition& condition) const {
+  return replaceComparisons(condition, [&](const Condition& original) {
+    if (proves(original)) return Condition::constant(true);
+    const Condition comparison = Condition::compare(original.kind(), simplify(original.size()));
+    if (comparison != original && proves(comparison)) return Condition::constant(true);
+    return proves(!comparison) ? Condition::constant(false) : comparison;
+  });
+}
+
+std::optional<Size> Facts::lowerBound(const Size& size, const std::set<Symbol>& eliminated) const {
+  return boundOf(newest_.get(), size, Side::Lower, &eliminated);
+}
+
+std::optional<Size> Facts::upperBound(const Size& size, const std::set<Symbol>& eliminated) const {
+  return boundOf(newest_.get(), size, Side::Upper, &eliminated);
+}
+
+std::optional<std::int64_t> Facts::lowest(const Size& size) const {
+  const auto bound = boundOf(newest_.get(), size, Side::Lower, nullptr);
+  return bound ? bound->constant() : std::nullopt;
+}
+
+std::optional<std::int64_t> Facts::highest(const Size& size) const {
+  const auto bound = boundOf(newest_.get(), size, Side::Upper, nullptr);
+  return bound ? bound->constant() : std::nullopt;
+}
+
+}  // namespace rise
