@@ -51,9 +51,7 @@ Condition Expander::conditionFrom(const Value& value, const Span& span) {
 Value Expander::callSpecial(checked::Special special, const Values& arguments, const Span& span) {
   if (special == checked::Special::Nat) return {Term::sizeValue(sizeFrom(arguments[0], span), span)};
   if (special == checked::Special::Require) {
-    const Condition condition = conditionFrom(arguments[0], span);
-    state(condition, span,
-          condition.isFalse() ? "what is required here does not hold" : "this requires " + toString(condition));
+    state(conditionFrom(arguments[0], span), span, "what 'require' states must hold");
     return arguments[1];
   }
   const int component = special == checked::Special::First ? 0 : 1;

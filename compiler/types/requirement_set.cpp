@@ -63,8 +63,10 @@ const Facts& RequirementSet::facts() {
 void refuseImpossible(std::span<const Requirement> requirements) {
   Facts facts;
   for (const Requirement& requirement : requirements) {
-    if (requirement.condition.isFalse() || facts.proves(!requirement.condition)) {
-      userError(requirement.span, requirement.reason);
+    if (requirement.condition.isFalse()) userError(requirement.span, requirement.reason);
+    if (facts.proves(!requirement.condition)) {
+      userError(requirement.span,
+                requirement.reason + ", but " + toString(requirement.condition) + " cannot hold here");
     }
     facts = facts.assuming(requirement.condition);
   }

@@ -29,7 +29,7 @@ std::string wordingOf(const Term& primitive, const Signature::Need& need, const 
   } else {
     wanted = fmt::format("a length that {} divides", toString(primitive.size()));
   }
-  return fmt::format("{}, and the length is {}", wanted, toString(length));
+  return fmt::format("{} (it is {})", wanted, toString(length));
 }
 
 Condition positiveDivisors(const Size& size) {

@@ -55,9 +55,7 @@ std::optional<Condition> SizeReader::condition(const Term& term) {
     const auto whenTrue = condition(term.children()[1]);
     const auto whenFalse = condition(term.children()[2]);
     if (!test || !whenTrue || !whenFalse) return std::nullopt;
-    if (whenTrue->isTrue()) return *test || *whenFalse;
-    if (whenFalse->isFalse()) return *test && *whenTrue;
-    return (*test && *whenTrue) || (!*test && *whenFalse);
+    return choose(*test, *whenTrue, *whenFalse);
   }
   const Call call = callOf(term);
   const auto primitive = call.saturated();

@@ -14,9 +14,10 @@ std::shared_ptr<const Source> sourceOf(std::string text) {
 
 /// The tree with a bracket round each node.
 std::string outline(const ast::Node& node) {
-  static const std::map<ast::Kind, std::string> heads = {
-      {ast::Kind::Call, "call"},    {ast::Kind::Index, "index"}, {ast::Kind::Tuple, "tuple"}, {ast::Kind::Array, "array"},
-      {ast::Kind::Annotated, "as"}, {ast::Kind::Lambda, "fun"},  {ast::Kind::Let, "let"},     {ast::Kind::If, "if"}};
+  static const std::map<ast::Kind, std::string> heads = {{ast::Kind::Call, "call"},    {ast::Kind::Index, "index"},
+                                                         {ast::Kind::Tuple, "tuple"},  {ast::Kind::Array, "array"},
+                                                         {ast::Kind::Annotated, "as"}, {ast::Kind::Lambda, "fun"},
+                                                         {ast::Kind::Let, "let"},      {ast::Kind::If, "if"}};
   if (node.children.empty() && !heads.contains(node.kind)) return node.text;
   std::string text = "(" + (heads.contains(node.kind) ? heads.at(node.kind) : node.text);
   for (const ast::Node& child : node.children) text += " " + outline(child);
@@ -49,8 +50,9 @@ TEST_CASE("Strategies have operators of their own", "[syntax][parser][strategy]"
 }
 
 TEST_CASE("Each declaration ends where the next begins", "[syntax][parser]") {
-  const auto file = parseFile(sourceOf("\xEF\xBB\xBF// Größe\r\nimport \"a b.rise\" def f(x: f32, y): f32 =\r\n\tx\r\n"
-                                       "rule r(k: nat): ?x ~> if c then a else b if k > 1 strategy s = r(2) // end"));
+  const auto file =
+      parseFile(sourceOf("\xEF\xBB\xBF// Größe\r\nimport \"a b.rise\" def f(x: f32, y): f32 =\r\n\tx\r\n"
+                         "rule r(k: nat): ?x ~> if c then a else b if k > 1 strategy s = r(2) // end"));
   REQUIRE(file.size() == 4);
   CHECK(file[0].name == "a b.rise");
   CHECK(file[1].parameters.size() == 2);

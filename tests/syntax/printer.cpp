@@ -25,7 +25,8 @@ void checkRoundTrip(const Program& program) {
   std::map<Symbol, Term> parameters;
   for (std::size_t at = 0; at < program.parameters.size(); ++at) {
     const Parameter& original = program.parameters[at];
-    if (original.type) parameters.emplace(again.parameters.at(at).symbol, Term::variable(original.symbol, original.type));
+    if (original.type)
+      parameters.emplace(again.parameters.at(at).symbol, Term::variable(original.symbol, original.type));
   }
   CHECK(substitute(substitute(again.body, TypeSubstitution{sizes, {}}), parameters) == program.body);
 
@@ -49,8 +50,8 @@ TEST_CASE("Every workload prints as itself", "[syntax][printer]") {
 }
 
 TEST_CASE("Awkward programs print as themselves", "[syntax][printer]") {
-  checkRoundTrip(programOf(GENERATE(as<std::string>{},
-      "def main(k: f32) = [k, 1e-7, -0.0, 3.4028235e38, inf, -inf, nan]",
+  checkRoundTrip(programOf(GENERATE(
+      as<std::string>{}, "def main(k: f32) = [k, 1e-7, -0.0, 3.4028235e38, inf, -inf, nan]",
       "def main = ((inf: f64), (-inf: f16), 0.1f64, -128i8, -9223372036854775808i64, 18446744073709551615u64)",
       "def main(x: u8) = (neg(1u8) - x, -(-x), x - (x - 1), x * (x + 1) / (x % 3), 1u8 + 2)",
       "def main(xs: n.f32) = (f64(0.1f32), f64(0.1), xs[if n > 1 then 1i32 else 0], i64(2147483647i32 + 1))",
@@ -61,7 +62,8 @@ TEST_CASE("Awkward programs print as themselves", "[syntax][printer]") {
       "def main(xs: n.f32) = zip(xs, zip(xs, xs)) |> map(fun (a, p) => (p, fst(p) + a))",
       "def main(xs: (n+2).f32, k: nat) = require(k % 2 == 0 || k < n, take(n, xs))",
       "def main(xs: n.f32) = if n % 4 == 0 then xs |> split(4) |> map(reverse) |> join else xs",
-      "def main(xs: n.i32, local: i32) = xs |> circularBuffer(private, 3, add(local)) |> iterateStream(reduceSeq(add, 0))",
+      "def main(xs: n.i32, local: i32) = xs |> circularBuffer(private, 3, add(local)) |> iterateStream(reduceSeq(add, "
+      "0))",
       "def main(xs: n.f32) = xs |> asVector(4) |> mapPar(fun v => f32(v > 0 && 2 * v < 1)) |> asScalar",
       "def main(a: n.m.f32) = a |> map(fun r => let s = sum(r) in r |> padCst(1, 1, s * 2) |> map(fun s => s))",
       "def main(a: n.m.f32, k: nat) = withLocalSize(8, 1, 1, a |> iterate(k, mapGlobal(1, mapGlobal(0, sqrt))))")));

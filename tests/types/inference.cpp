@@ -48,7 +48,7 @@ TEST_CASE("A wrong program is refused at its place, in the user's names", "[type
       {"def main(a: 3.f32, b: 4.f32) =\n  zip(a, b)", "2:3: error: zip needs equal sizes in 3.f32 and 4.f32"},
       {"def main(a: 3.f32, b: 4.f32) =\n  dot(a, b)", "main.rise:2:3: error"},
       {"def main(xs: n.f32): (n+1).f32 = xs", "main.rise:1:"},
-      {"def main(xs: 10.f32) = split(4, xs)", "split(4) needs a length that 4 divides, and the length is 10"},
+      {"def main(xs: 10.f32) = split(4, xs)", "split(4) needs a length that 4 divides (it is 10)"},
       {"def main(xs: n.f32) = split(0, xs)", "split(0) needs k >= 1"},
       {"def main(xs: n.f32) = padClamp(-1, 0, xs)", "sizes that are not negative"},
       {"def main = [[1, 2], [3]]", "the elements of this array need equal sizes"},
@@ -97,8 +97,9 @@ TEST_CASE("Expansion keeps sharing, and moves no work into a loop", "[types][exp
 }
 
 TEST_CASE("Terms grow with the source, and a program that would not is refused", "[types][expansion][limits]") {
-  const std::string stages = "def grow(xs) = zip(xs, reverse(xs)) |> map(fst) |> padClamp(1, 0)\n"
-                             "def main(xs: n.i32) = xs |> iterate(100, grow)";
+  const std::string stages =
+      "def grow(xs) = zip(xs, reverse(xs)) |> map(fst) |> padClamp(1, 0)\n"
+      "def main(xs: n.i32) = xs |> iterate(100, grow)";
   CHECK(programOf(stages).body.nodeCount() < 5000);
   CHECK(programOf("def main(xs: n.f32) = xs" + repeated(" |> drop(1)", 500)).requirements.size() == 1);
   CHECK(toString(programOf("def main = [" + repeated("1, ", 100000) + "2.5]").body.type()) == "100001.f32");
@@ -121,10 +122,11 @@ TEST_CASE("Each definition is described with its sizes and requirements", "[type
     def pairs(a, b) = zip(a, b)
     def chunks(k, xs) = split(k, xs)
     def each(f, xs: n.e) = map(f, xs)
-    def flip = map(reverse))").check();
+    def flip = map(reverse))")
+                             .check();
   REQUIRE(summaries.size() == 5);
   CHECK(summaries[0].signature == "blur(row: (n+2).f32): n.f32");
-  CHECK(summaries[0].requirements.empty());
+  CHECK(summaries[0].requirements == std::vector<std::string>{"n >= 1"});
   CHECK(summaries[1].signature == "pairs(a: n.t, b: n.s): n.(t, s)");
   CHECK(summaries[2].signature == "chunks(k: nat, xs: n.t): (n/k).k.t");
   CHECK(summaries[2].requirements == std::vector<std::string>{"k >= 1", "n % k == 0"});
@@ -146,7 +148,9 @@ TEST_CASE("Imports are relative, transitive and read once", "[types][import]") {
   CHECK(toString(module.entry("main").body.type()) == "(f32, i8)");
   CHECK(module.rewrites().size() == 1);
 
-  const auto errorIn = [&](const std::string& text) { return errorOf([&] { Module::load(folder.write("a.rise", text)); }); };
+  const auto errorIn = [&](const std::string& text) {
+    return errorOf([&] { Module::load(folder.write("a.rise", text)); });
+  };
   folder.write("b.rise", "import \"a.rise\"");
   CHECK_THAT(errorIn("import \"b.rise\""), ContainsSubstring("b.rise:1:8: error: these files import each other"));
   CHECK_THAT(errorIn("import \"none.rise\""), ContainsSubstring("a.rise:1:8: error: cannot read"));

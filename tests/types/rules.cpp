@@ -37,8 +37,9 @@ TEST_CASE("A rule's literal takes the type of each match", "[types][rules]") {
 }
 
 TEST_CASE("A rule's sizes, condition and predicates come from the match", "[types][rules]") {
-  const TypedRule rule = ruleOf("rule r(k: nat): take(?m, (?xs: (n+1).t)) ~> ?xs |> take(n) |> take(?m)"
-                                "if ?m <= n && k > 1 && !isLayout(?xs)");
+  const TypedRule rule = ruleOf(
+      "rule r(k: nat): take(?m, (?xs: (n+1).t)) ~> ?xs |> take(n) |> take(?m)"
+      "if ?m <= n && k > 1 && !isLayout(?xs)");
   REQUIRE(rule.variables.size() == 1);
   const Size taken = callOf(rule.left).head.size();
   const auto instanceFor = [&](int count) {
@@ -69,8 +70,10 @@ TEST_CASE("A rule that cannot be right is refused at its line", "[types][rules][
 TEST_CASE("Library definitions are called with terms", "[types][builder]") {
   const Module library = Module::library({"library.rise", "def chunked(k: nat, f, xs) = xs |> split(k) |> map2D(f)"});
   const Term xs = variable("xs", Type::array(12, ScalarType::F32));
-  const Term negate = build::lambda("x", ScalarType::F32, [](const Term& x) { return build::call(Primitive::Neg, {x}); });
-  CHECK(toString(library.call("chunked", {Term::sizeValue(4), negate, xs}, {}).term) == "xs |> split(4) |> map(map(neg))");
+  const Term negate =
+      build::lambda("x", ScalarType::F32, [](const Term& x) { return build::call(Primitive::Neg, {x}); });
+  CHECK(toString(library.call("chunked", {Term::sizeValue(4), negate, xs}, {}).term) ==
+        "xs |> split(4) |> map(map(neg))");
   CHECK(toString(library.call("maximum", {xs}, {}).term) == "xs |> reduce(max, -inf)");
 }
 
