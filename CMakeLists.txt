@@ -24,6 +24,7 @@ add_subdirectory(compiler/core)
 add_subdirectory(compiler/syntax)
 add_subdirectory(compiler/types)
 add_subdirectory(compiler/interpreter)
+add_subdirectory(rewrite)
 
 option(BUILD_TESTING "Build the tests" ON)
 if(BUILD_TESTING)
