@@ -25,6 +25,8 @@ add_subdirectory(compiler/syntax)
 add_subdirectory(compiler/types)
 add_subdirectory(compiler/interpreter)
 add_subdirectory(rewrite)
+add_subdirectory(executor)
+add_subdirectory(cli)
 
 option(BUILD_TESTING "Build the tests" ON)
 if(BUILD_TESTING)

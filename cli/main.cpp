@@ -31,7 +31,7 @@ int report(const Diagnostic& error) {
 
 void exitAfterCrash(int /*signal*/) {
   constexpr std::string_view message =
-      "error: crashed, through a fault of the compiler or of the OpenCL driver\n"
+      "rise: error: crashed, through a fault of the compiler or of the OpenCL driver\n"
       "hint: RISE_LOG_LEVEL=debug shows how far it came\n";
   [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), message.size());
   _exit(statusOf(Fault::Compiler));

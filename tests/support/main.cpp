@@ -40,11 +40,8 @@ int main(int count, char** arguments) {
   Catch::Session session;
   if (count != 3 || std::string_view(arguments[1]) != "--write-ctest-script") return session.run(count, arguments);
   std::ofstream script(arguments[2]);
-  const auto& registry = Catch::getRegistryHub().getTestCaseRegistry();
-#if CATCH_VERSION_MAJOR >= 3
-  for (const auto* info : registry.getAllInfos()) registerCase(script, arguments[0], *info);
-#else
-  for (const auto& info : registry.getAllTests()) registerCase(script, arguments[0], info);
-#endif
+  for (const auto& test : Catch::getAllTestCasesSorted(session.config())) {
+    registerCase(script, arguments[0], test.getTestCaseInfo());
+  }
   return script.flush() ? 0 : 1;
 }
