@@ -107,6 +107,8 @@ const ContentsPointer& prelude() {
 Source readSource(const fs::path& path, const Span& span) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) userError(span, fmt::format("cannot read '{}': it is a folder", path.string()));
+  if (fs::is_character_file(path, ignored))
+    userError(span, fmt::format("cannot read '{}': it is a device", path.string()));
   const std::ifstream file(path, std::ios::binary);
   if (!file)
     userError(span, fmt::format("cannot read '{}': {}", path.string(), std::generic_category().message(errno)));
