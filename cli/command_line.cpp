@@ -7,20 +7,16 @@
 namespace rise::cli {
 namespace {
 
-/// CLI11 would take `-inf` for an option, and split `[1, 2]` into a list. So words that can only be literals pass
-/// through it behind a character that no word of a command line can hold.
-constexpr char shield = '\0';
+/// CLI11 would take `-inf` for an option, and split `[1, 2]` into a list. So such words pass through it behind a space.
+constexpr char shield = ' ';
 
 std::string shielded(const std::string& word) {
-  const bool isNegative = word.size() > 1 && word[0] == '-' &&
-                          (word.find_first_of("0123456789.", 1) == 1 || word == "-inf" || word == "-nan");
-  return isNegative || word.starts_with('[') ? shield + word : word;
+  const bool isNegative =
+      word.starts_with('-') && (word.find_first_of("0123456789.", 1) == 1 || word == "-inf" || word == "-nan");
+  return isNegative || word.starts_with('[') || word.starts_with(shield) ? shield + word : word;
 }
 
-std::string unshielded(std::string text) {
-  std::erase(text, shield);
-  return text;
-}
+std::string unshielded(const std::string& word) { return word.starts_with(shield) ? word.substr(1) : word; }
 
 using Take = std::function<void(const std::string&)>;
 
@@ -135,7 +131,7 @@ void addCommands(CLI::App& app, Request& request) {
 }
 
 [[noreturn]] void usageError(const std::string& message, const std::string& hint) {
-  throw Diagnostic(Fault::Usage, {}, unshielded(message), {hint});
+  throw Diagnostic(Fault::Usage, {}, message, {hint});
 }
 
 void checkCommandName(CLI::App& app, const std::string& word) {

@@ -1,7 +1,9 @@
 #include "executor/large_stack.hpp"
 
 #include <pthread.h>
+#include <sys/resource.h>
 
+#include <algorithm>
 #include <cstring>
 #include <future>
 
@@ -10,8 +12,12 @@
 namespace rise {
 namespace {
 
-/// Address space only: a page takes memory once it is touched.
-constexpr std::size_t stackBytes = std::size_t{1} << 30;
+/// Address space only: a page takes memory once it is touched. Batch systems limit address space too.
+std::size_t stackBytes() {
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &limit);
+  return std::min<rlim_t>(limit.rlim_cur / 4, rlim_t{1} << 30);
+}
 
 }  // namespace
 
@@ -25,14 +31,13 @@ void onLargeStack(const std::function<void()>& work) {
   };
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, stackBytes);
+  pthread_attr_setstacksize(&attributes, stackBytes());
   pthread_t thread{};
   const int error = pthread_create(&thread, &attributes, start, &task);
   pthread_attr_destroy(&attributes);
   if (error != 0) {
-    throw Diagnostic(
-        Fault::Limit, {},
-        std::string("cannot reserve 1 GiB of address space for the compiler's stack: ") + std::strerror(error));
+    throw Diagnostic(Fault::Limit, {},
+                     std::string("cannot reserve memory for the compiler's stack: ") + std::strerror(error));
   }
   pthread_join(thread, nullptr);
   outcome.get();

@@ -43,6 +43,10 @@ Tensor readInput(const std::string& word, const Parameter& parameter, const std:
     return parseLiteral(std::make_shared<const Source>(Source{name, word}), wanted.type);
   }
   const std::string name = folder / word;
+  if (std::error_code error; !std::filesystem::exists(name, error) && !error) {
+    userError({}, fmt::format("the input for '{}', '{}', is neither a literal nor a file that exists",
+                              parameter.symbol.name(), name));
+  }
   Bytes contents = readFile(name);
   const std::string_view text = asText(contents);
   if (text.starts_with(npyMagic)) return converted(decodeNpy(std::move(contents), name), wanted.type, name);

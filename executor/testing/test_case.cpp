@@ -10,7 +10,8 @@
 namespace rise {
 namespace {
 
-constexpr std::string_view blanks = " \t\r";
+constexpr std::string_view blanks = " \t";
+constexpr std::string_view lineEnds = "\r\n";
 constexpr std::size_t inputsShownInName = 60;
 
 std::string_view trimmed(std::string_view text) {
@@ -18,10 +19,13 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
-std::vector<std::string_view> splitAt(std::string_view text, char separator) {
+/// A Windows line end is one separator.
+std::vector<std::string_view> splitAt(std::string_view text, std::string_view separators) {
   std::vector<std::string_view> pieces;
-  for (std::size_t start = 0; start <= text.size(); start += pieces.back().size() + 1) {
-    pieces.push_back(text.substr(start, text.find(separator, start) - start));
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find_first_of(separators, start), text.size());
+    pieces.push_back(text.substr(start, end - start));
+    start = end + (text.substr(end).starts_with("\r\n") ? 2 : 1);
   }
   return pieces;
 }
@@ -65,7 +69,7 @@ std::vector<Directive> directivesOf(const std::shared_ptr<const Source>& source)
   std::vector<Directive> directives;
   std::size_t number = 0;
   bool mayContinue = false;
-  for (std::string_view line : splitAt(text, '\n')) {
+  for (std::string_view line : splitAt(text, lineEnds)) {
     ++number;
     line = trimmed(line);
     const std::string_view comment = line.starts_with("//") ? trimmed(line.substr(2)) : "";
@@ -133,7 +137,7 @@ std::vector<TestCase> randomCases(TestCase test, std::string_view sets, const Di
     sets = sets.substr(0, word);
   }
   std::vector<TestCase> cases;
-  for (const std::string_view set : splitAt(sets, ',')) {
+  for (const std::string_view set : splitAt(sets, ",")) {
     TestCase& added = cases.emplace_back(test);
     added.name += fmt::format(" random {}", trimmed(set));
     try {
@@ -193,7 +197,7 @@ std::vector<std::shared_ptr<const Source>> sourcesOf(const std::filesystem::path
   std::shared_ptr<Source> block;
   std::string_view openFence;
   std::size_t number = 0;
-  for (const std::string_view line : splitAt(text, '\n')) {
+  for (const std::string_view line : splitAt(text, lineEnds)) {
     ++number;
     const std::string_view bare = trimmed(line);
     if (openFence.empty() && bare.starts_with("```")) {

@@ -66,7 +66,9 @@ TEST_CASE_METHOD(Shell, "each kind of fault has its exit status and its message"
            {"rise run main.rise 1 '[1]' -o a.txt", 2, ".npy or .png"},
            {"rise compile main.rise --size m=1", 1, "its sizes are n"},
            {"rise check nowhere.rise", 1, "nowhere.rise"},
+           {"rise check /dev/zero", 1, "device"},
            {"rise run main.rise 1", 1, "takes 2 inputs"},
+           {"rise run main.rise NaN '[1]'", 1, "neither a literal nor a file"},
            {"rise run main.rise 1 main.rise", 1, "not an .npy, PNG or JPEG"},
            {"rise run main.rise 1 '[1]' -o a.npy -o b.npy", 1, "1 result"},
            {"rise run main.rise 1 '[1]' -o a.png", 1, "a picture is"},
@@ -136,4 +138,7 @@ TEST_CASE_METHOD(Shell, "test runs the blocks of a page, and filters", "[cli][te
   CHECK(run("rise test . --target interp --filter 'n=0'") == 0);
   CHECK(out == "1 passed, 0 failed\n");
   CHECK(run("rise test . --filter nonesuch") == 1);
+  folder.write("mac.rise", "// test: 1\r// test: 2\rdef main(x: i32) = x\r");
+  CHECK(run("rise test mac.rise --target interp") == 0);
+  CHECK(out == "2 passed, 0 failed\n");
 }
