@@ -123,9 +123,8 @@ class Placer {
     return demand.isRepeated() || demand.copies > mostCopies;
   }
 
-  Term store(const Term& term, Scope scope) { return storeVisited(visitWritten(term, scope), scope); }
-
-  Term storeVisited(const Term& contents, Scope scope) {
+  Term store(const Term& term, Scope scope) {
+    const Term contents = visitWritten(term, scope);
     Primitive primitive = scope == Scope::WorkItem ? ToPrivate : ToGlobal;
     if (scope == Scope::WorkGroup) {
       // Half of what is left leaves room for the copies that an enclosing `mapLocal` or an accumulator needs.
@@ -159,15 +158,12 @@ class Placer {
     const Demand demand = isStream && asked.isRepeated() ? asked.once() : asked;
     const Symbol parameter = arguments[0].symbol();
     arguments[0] = visitFunction(arguments[0], [&](const Term& body) { return visit(body, demand.part(), inside); });
-    const bool isStored = demand.reads == Reads::Reopened && !isStream && survey_.of(arguments[0]).startsLong;
+    // Only now is it known whether opening a row runs a loop, since that may be a store that was just added.
+    if (demand.reads == Reads::Reopened && !isStream && survey_.of(arguments[0]).startsLong) return store(term, scope);
     if (arguments.size() > 1) {
-      const Demand element = demandOn(parameter);
-      const Demand source =
-          isStored ? Demand::ofArray(Reads::Once, element) : Demand::ofArray(demand.reads, element, demand.ranges);
-      arguments[1] = visit(arguments[1], source, scope);
+      arguments[1] = visit(arguments[1], Demand::ofArray(demand.reads, demandOn(parameter), demand.ranges), scope);
     }
-    Term result = applyAll(call.head, arguments, term.span());
-    return isStored ? storeVisited(written(result, scope, survey_), scope) : result;
+    return applyAll(call.head, arguments, term.span());
   }
 
   /// A loop that runs once, whatever reads its result.
