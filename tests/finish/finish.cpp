@@ -3,16 +3,14 @@
 #include "core/support.hpp"
 #include "interpreter/interpreter.hpp"
 #include "support/catch.hpp"
+#include "support/source.hpp"
 #include "syntax/printer.hpp"
-#include "types/module.hpp"
 #include "types/requirements.hpp"
 
 namespace rise {
 namespace {
 
 using enum Primitive;
-
-Program programOf(const std::string& source) { return Module::fromSource({"test.rise", source}).entry("main"); }
 
 int countOf(Primitive primitive, const Term& term) {
   int count = term.is(TermKind::Primitive) && term.primitive() == primitive ? 1 : 0;

@@ -1,13 +1,12 @@
 #include "interpreter/interpreter.hpp"
 #include "support/catch.hpp"
-#include "types/module.hpp"
+#include "support/source.hpp"
 
 namespace rise {
 namespace {
 
 std::vector<Tensor> resultsOf(const std::string& expression, FloatMode floatMode = FloatMode::Default) {
-  const Module module = Module::fromSource({"test.rise", "def main = " + expression});
-  return interpret(module.entry("main"), {}, {}, floatMode);
+  return interpret(programOf("def main = " + expression), {}, {}, floatMode);
 }
 
 /// Each result's scalars in order, with a bar between results.
