@@ -66,9 +66,7 @@ Apply bigStep(std::function<Scheduled(const Term&, Use)> schedule) {
     if (!scheduled.term) return refusal(Failure::Closeness::Blocked, use.term, scheduled.reason);
     const Term result = normalise(scheduled.term, use.derivation.kept());
     if (result == use.term) return Outcome{use.term};
-    Outcome outcome = use.derivation.record(use.name, use.term, use.place, {result});
-    if (use.place.isRoot() && !use.term.contains(Level::Low)) use.derivation.allowFor(result);
-    return outcome;
+    return use.derivation.recordBigStep(use.name, use.term, use.place, result);
   };
 }
 

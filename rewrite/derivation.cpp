@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/log.hpp"
 #include "syntax/printer.hpp"
@@ -12,19 +13,16 @@ namespace {
 
 constexpr std::uint64_t baseSteps = 1000;
 constexpr std::uint64_t stepsPerNode = 10;
+constexpr std::uint64_t growthPerStep = 5;
 /// How many of the last steps are searched for the rules to blame.
 constexpr std::size_t blamedSteps = 16;
 
 }  // namespace
 
 Derivation::Derivation(const Term& body, KeptNames kept, const Target& target, RewriteObserver observer)
-    : kept_(std::move(kept)), target_(target), observer_(std::move(observer)) {
-  allowFor(body);
-}
+    : kept_(std::move(kept)), target_(target), observer_(std::move(observer)), nodes_(body.nodeCount()) {}
 
-void Derivation::allowFor(const Term& body) {
-  stepLimit_ = std::max(stepLimit_, baseSteps + stepsPerNode * body.nodeCount());
-}
+std::uint64_t Derivation::stepLimit() const { return baseSteps + stepsPerNode * nodes_; }
 
 void Derivation::giveUp(const Span& place, const std::string& problem) const {
   const auto last = std::span(steps_).last(std::min(steps_.size(), blamedSteps));
@@ -42,12 +40,23 @@ Outcome Derivation::record(const std::string& rule, const Term& before, const Pl
     return outcome;
   }
   steps_.push_back(rule);
-  if (steps_.size() > stepLimit_) giveUp(before.span(), fmt::format("it passes the limit of {} steps", stepLimit_));
+  if (steps_.size() > stepLimit()) giveUp(before.span(), fmt::format("it passes the limit of {} steps", stepLimit()));
+  growth_ += static_cast<std::int64_t>(outcome.term.nodeCount() - before.nodeCount());
+  if (const std::uint64_t limit = growthPerStep * stepLimit(); std::cmp_greater(growth_, limit)) {
+    giveUp(before.span(), fmt::format("its steps pass the limit of {} new nodes", limit));
+  }
   if (logs(LogLevel::Debug))
     log(LogLevel::Debug, "rewrite step {}: {} at {}", steps_.size(), rule, toString(before.span()));
   if (logs(LogLevel::Trace)) log(LogLevel::Trace, "{}\n~>\n{}", toString(before), toString(outcome.term));
   if (observer_) observer_({rule, before, outcome.term, [&] { return place.bodyWith(outcome.term); }});
   return outcome;
+}
+
+Outcome Derivation::recordBigStep(const std::string& rule, const Term& before, const Place& place, const Term& after) {
+  growth_ -= static_cast<std::int64_t>(after.nodeCount() - before.nodeCount());
+  // Only the first steps raise the limits, so that a loop of big steps still ends.
+  if (steps_.size() < baseSteps) nodes_ = std::max(nodes_, after.nodeCount());
+  return record(rule, before, place, {after});
 }
 
 Term Derivation::settled(const Term& term) const {

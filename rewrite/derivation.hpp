@@ -14,13 +14,13 @@ class Derivation {
   const KeptNames& kept() const { return kept_; }
   const Target& target() const { return target_; }
   /// How many steps the strategy may take. It grows with the program.
-  std::uint64_t stepLimit() const { return stepLimit_; }
+  std::uint64_t stepLimit() const;
 
   /// Counts, logs and shows the step where it succeeded, and names the rule in the failure where it did not.
-  /// Throws a diagnostic past the step limit.
+  /// Throws a diagnostic past the limit on steps or on growth.
   Outcome record(const std::string& rule, const Term& before, const Place& place, Outcome outcome);
-  /// Raises the step limit to what a program of this size needs.
-  void allowFor(const Term& body);
+  /// The same for a big step, which may make a term of any size. The limits grow with the result.
+  Outcome recordBigStep(const std::string& rule, const Term& before, const Place& place, const Term& after);
 
   /// The term in normal form again, after steps that may have left a `let` with one use; the very term where it is.
   Term settled(const Term& term) const;
@@ -33,7 +33,9 @@ class Derivation {
   KeptNames kept_;
   Target target_;
   RewriteObserver observer_;
-  std::uint64_t stepLimit_ = 0;
+  /// The size of the program that the limits are for, and how many nodes the steps have added.
+  std::uint64_t nodes_;
+  std::int64_t growth_ = 0;
   /// The rule of each step so far.
   std::vector<std::string> steps_;
 };

@@ -158,6 +158,8 @@ class Matcher {
     Term function = unlabelled(term);
     for (auto argument = pattern.arguments.rbegin(); argument != pattern.arguments.rend(); ++argument) {
       if (!function.is(TermKind::Apply) || !isData(function.argument().type())) return false;
+      // An inner function must take something, or `?f >> ?g` would split the identity off for ever.
+      if (argument->is(TermKind::Apply) && isFlexible(*argument) && isAtomic(function.argument())) return false;
       if (!match(*argument, function.argument(), nesting)) return false;
       function = Term(function.function());
     }
