@@ -33,7 +33,7 @@ Term replaced(const Term& term, const Term& part, const Term& replacement) {
 /// A value, so that a copy can be tried and thrown away.
 class Matcher {
  public:
-  Matcher(const Pattern& pattern, const Place& place, const SizeSubstitution& known)
+  Matcher(const TermPattern& pattern, const Place& place, const SizeSubstitution& known)
       : pattern_(&pattern), place_(&place) {
     found.types.substitution.sizes = known;
   }
@@ -254,7 +254,7 @@ class Matcher {
     return {hole, rest};
   }
 
-  const Pattern* pattern_;
+  const TermPattern* pattern_;
   const Place* place_;
   /// For each `fun` of the pattern, the term's variable.
   std::map<Symbol, Term> binders_;
@@ -267,7 +267,7 @@ class Matcher {
 
 }  // namespace
 
-std::optional<Match> match(const Pattern& pattern, const Term& term, const Place& place,
+std::optional<Match> match(const TermPattern& pattern, const Term& term, const Place& place,
                            const SizeSubstitution& known) {
   Matcher matcher(pattern, place, known);
   if (!matcher.match(pattern.term, term, Nesting::Plain)) return std::nullopt;

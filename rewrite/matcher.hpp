@@ -10,7 +10,7 @@
 
 namespace rise {
 
-struct Pattern {
+struct TermPattern {
   Term term;
   /// The free variables that stand for any term, and those that stand for a number of any type.
   std::set<Symbol> variables;
@@ -27,6 +27,7 @@ struct Match {
 };
 
 /// `known` holds the sizes that are fixed beforehand. The sizes that the match found still need `TypeMatcher::solve`.
-std::optional<Match> match(const Pattern& pattern, const Term& term, const Place& place, const SizeSubstitution& known);
+std::optional<Match> match(const TermPattern& pattern, const Term& term, const Place& place,
+                           const SizeSubstitution& known);
 
 }  // namespace rise

@@ -25,7 +25,7 @@ class PatternRule {
 
   const ast::Declaration* declaration_;
   TypedRule rule_;
-  Pattern pattern_;
+  TermPattern pattern_;
   std::string mismatch_;
 };
 

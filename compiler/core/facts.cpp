@@ -307,6 +307,13 @@ Facts Facts::assuming(const Condition& condition) const {
   if (condition.kind() == Kind::NonZero && proves(atLeast(condition.size(), 0))) {
     extended = extended.assuming(atLeast(condition.size(), 1));
   }
+  if (const Atom* atom = condition.size().atom();
+      condition.kind() == Kind::Zero && atom != nullptr && atom->kind == AtomKind::Modulo) {
+    // A multiple of 4 that is at least 5 is at least 8.
+    const auto low = lowest(atom->left);
+    if (low && atom->right.constant() > 0)
+      extended = extended.assuming(atLeast(atom->left, roundUp(*low, atom->right)));
+  }
   // A requirement under an `if` is a disjunction, which the test of that `if` narrows.
   for (const Entry* entry = newest_.get(); entry != nullptr; entry = entry->older.get()) {
     if (entry->condition.kind() != Kind::Any) continue;

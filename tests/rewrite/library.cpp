@@ -78,6 +78,8 @@ const std::vector<Example> examples = {
     {"joinInnerFirst", "c |> join |> join"},
     {"joinOuterFirst", "c |> map(join) |> join"},
     {"splitBeforeSlide", "xs |> slide(3, 1) |> split(2)"},
+    {"tileWindows(4)", windowed},
+    {"tileWindows(3)", "xs |> slide(3, 2) |> map(sum)"},
     {"slideBeforeSlide", "xs |> slide(3, 1) |> slide(3, 2)"},
     {"dropInWindows", "xs |> take(7) |> slide(3, 1) |> drop(2)"},
     {"takeInWindows", "xs |> slide(3, 1) |> take(2)"},
