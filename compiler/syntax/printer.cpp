@@ -11,6 +11,7 @@
 #include "syntax/literal.hpp"
 #include "syntax/naming.hpp"
 #include "syntax/parser.hpp"
+#include "syntax/shallow.hpp"
 
 namespace rise {
 namespace {
@@ -24,7 +25,9 @@ struct Printed {
   Document text;
   int precedence = atomic;
 
-  Document atLeast(int wanted) && { return precedence >= wanted ? std::move(text) : "(" + std::move(text) + ")"; }
+  Document atLeast(int wanted) && {
+    return precedence >= wanted ? std::move(text) : "(" + Document::indented(std::move(text)) + ")";
+  }
 };
 
 /// Nothing for a primitive that is called by name.
@@ -185,6 +188,11 @@ class Printer {
   Printed printProject(const Term& term) {
     const Term& tuple = term.children()[0];
     const auto width = std::ssize(tuple.type().children());
+    if (width == 2 && isStage(callOf(tuple))) {
+      Document stages = text(tuple, precedenceOf("|>"));
+      stages += Document::group(Document::space() + (term.component() == 0 ? "|> fst" : "|> snd"));
+      return {std::move(stages), precedenceOf("|>")};
+    }
     if (width == 2) return {(term.component() == 0 ? "fst(" : "snd(") + text(tuple) + ")"};
     std::string pattern;
     for (int at = 0; at < width; ++at)
@@ -354,7 +362,8 @@ class Printer {
 }  // namespace
 
 std::string print(const Program& program, std::span<const Requirement> stated) {
-  Printer printer(program.body);
+  const Term term = shallow(program.body);
+  Printer printer(term);
   for (const Symbol& size : program.sizes) printer.nameOf(size);
   const auto sizeText = [&](const Size& size) { return toString(size, printer.namer()); };
 
@@ -369,7 +378,7 @@ std::string print(const Program& program, std::span<const Requirement> stated) {
   }
   for (const Requirement& requirement : stated) conditions.push_back(toString(requirement.condition, sizeText));
 
-  Document body = printer.text(program.body);
+  Document body = printer.text(term);
   if (!conditions.empty()) {
     Document all;
     for (std::size_t at = 0; at < conditions.size(); ++at) {

@@ -362,7 +362,7 @@ std::optional<Condition> Expander::sizeTest(const Term& test) {
 Value Expander::choose(const Term& test, const std::function<Value()>& whenTrue,
                        const std::function<Value()>& whenFalse, const Span& span) {
   const auto condition = sizeTest(test);
-  if (condition && purpose_ == Purpose::Program && (condition->isTrue() || condition->isFalse())) {
+  if (condition && purpose_ != Purpose::Pattern && (condition->isTrue() || condition->isFalse())) {
     return condition->isTrue() ? whenTrue() : whenFalse();
   }
   const auto branch = [&](const std::function<Value()>& side, const Condition& reached) {

@@ -18,6 +18,7 @@ inline constexpr int stepLimit = 1000000;
 enum class Purpose {
   Program,
   Pattern,  ///< The sides of a rule, which stay as they are written
+  Outline,  ///< A definition whose arguments may yet supply sizes: one that is not known becomes a new variable
 };
 
 class Expander {
@@ -109,6 +110,7 @@ class Expander {
   Value callSpecial(checked::Special special, const Values& arguments, const Span& span);
   Value callScalar(const checked::Builtin& builtin, const Values& arguments, const Span& span);
   Value callPrimitive(Primitive primitive, const Values& arguments, const Span& span);
+  bool keepsSizesIfDefined(const Term& function);
   Term iterate(Size count, const Value& function, Term state, const Span& span);
   void refuseCertainFailure(const Term& array, const Term& index, const Span& span);
 

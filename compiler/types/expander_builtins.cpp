@@ -9,6 +9,7 @@
 #include "types/builder.hpp"
 #include "types/expander.hpp"
 #include "types/matching.hpp"
+#include "types/requirements.hpp"
 #include "types/signature.hpp"
 
 namespace rise::expansion {
@@ -32,9 +33,11 @@ Size Expander::sizeFrom(const Value& value, const Span& span) {
   const Span& place = term.span().source ? term.span() : span;
   std::vector<Size> divisors;
   const auto size = sizes_.size(term, divisors);
+  if (!size && purpose_ == Purpose::Outline) return Size(Symbol::fresh("n"));
   if (!size) {
-    userError(place, "a size is needed here, but this value is known only while the program runs",
-              {"sizes are made of numbers, size variables and 'nat' parameters, with + - * / %, min and max"});
+    userError(place, "a size is needed here, and this is none",
+              {"a size cannot depend on data or on a loop's index: it is made of numbers, size variables and 'nat' "
+               "parameters, with + - * / %, min and max"});
   }
   for (const Size& divisor : divisors) {
     state(atLeast(divisor, 1), place, fmt::format("this size needs its divisor {} to be positive", toString(divisor)));
@@ -44,6 +47,7 @@ Size Expander::sizeFrom(const Value& value, const Span& span) {
 
 Condition Expander::conditionFrom(const Value& value, const Span& span) {
   const auto condition = sizes_.condition(termOf(value, {}, span));
+  if (!condition && purpose_ == Purpose::Outline) return {};
   if (!condition) userError(span, "this condition must compare sizes, not values that only the running program knows");
   return *condition;
 }
@@ -58,7 +62,7 @@ Value Expander::callSpecial(checked::Special special, const Values& arguments, c
   if (const auto* components = arguments[0].as<Values>()) return (*components)[component];
   const Term& pair = *arguments[0].as<Term>();
   const bool folds =
-      purpose_ == Purpose::Program && pair.is(TermKind::Tuple) && build::isTrivial(pair.children()[1 - component]);
+      purpose_ != Purpose::Pattern && pair.is(TermKind::Tuple) && build::isTrivial(pair.children()[1 - component]);
   return {folds ? pair.children()[component] : Term::project(component, pair, span)};
 }
 
@@ -101,11 +105,23 @@ Value Expander::callPrimitive(Primitive primitive, const Values& arguments, cons
   return {build::call(primitive, std::move(sizes), terms, span, space)};
 }
 
+// `split(4) >> join` gives `4 * (n / 4)` elements, which is `n` wherever it gives anything.
+bool Expander::keepsSizesIfDefined(const Term& function) {
+  Facts known = facts();
+  for (const Requirement& requirement : requirementsOf(function, known)) known = known.assuming(requirement.condition);
+  return known.proves(equalSizes(function.type().parameter(), function.type().result()));
+}
+
 // Each copy that changes the sizes is written out. The loop remains from the first that keeps them.
 Term Expander::iterate(Size count, const Value& function, Term state, const Span& span) {
   for (int copies = 0; count != 0; ++copies, count = count - 1) {
     const Term once = lambdaOf(function, std::array{state.type()}, {}, span);
-    if (once.type().result() == state.type() || count.constant().value_or(-1) < 0 || !once.is(TermKind::Lambda)) {
+    const bool isCounted = count.constant().value_or(-1) > 0;
+    const bool keepsSizes = once.type().result() == state.type() || (copies == 0 && keepsSizesIfDefined(once));
+    if (!keepsSizes && !isCounted && purpose_ == Purpose::Outline) {
+      return Term::variable(Symbol::fresh("result"), withFreshSizes(state.type()), span);
+    }
+    if (keepsSizes || !isCounted || !once.is(TermKind::Lambda)) {
       return build::call(Primitive::Iterate, {count}, {once, state}, span);
     }
     if (copies == chainLimit) {
@@ -122,7 +138,7 @@ Term Expander::iterate(Size count, const Value& function, Term state, const Span
 // Within a lambda, an index that depends on sizes may belong to a loop that is empty just when it lies outside.
 void Expander::refuseCertainFailure(const Term& array, const Term& index, const Span& span) {
   const Size& length = array.type().length();
-  if (purpose_ != Purpose::Program || branches_ > 0 || !index.freeVariables().empty()) return;
+  if (purpose_ == Purpose::Pattern || branches_ > 0 || !index.freeVariables().empty()) return;
   if (lambdas_ > 0 && length.constant().value_or(0) == 0) return;
   const bool isNumber = index.is(TermKind::Literal);
   const auto position = isNumber ? index.value().integer() : sizeOf(index, facts());

@@ -37,6 +37,10 @@ std::vector<std::string> hintsFor(const ShapePointer& wanted, const ShapePointer
     if ((formOf(wanted) & formOf(actual)) == 0) return {"'vectorFromScalar' and 'mapLanes' go between the two"};
     return {"nothing is converted by itself: write a cast, such as f32(x)"};
   }
+  if (is(wanted, ShapeKind::Function) && is(actual, ShapeKind::Function) &&
+      is(resolved(wanted)->children[0], ShapeKind::Tuple) != is(resolved(actual)->children[0], ShapeKind::Tuple)) {
+    return {"'fun (a, b) => ...' takes one pair, and 'fun a b => ...' takes two arguments"};
+  }
   if (is(actual, ShapeKind::Function) && !is(wanted, ShapeKind::Function)) return {"is an argument missing?"};
   if (is(actual, ShapeKind::Unknown) || is(wanted, ShapeKind::Unknown)) return {"a type cannot contain itself"};
   return {};

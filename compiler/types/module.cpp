@@ -181,6 +181,7 @@ Program Module::entry(const std::string& name) const {
 std::vector<DefinitionSummary> Module::check() const {
   for (const ast::Declaration& declaration : contents_->declarations) {
     if (declaration.kind == DeclarationKind::Rule) rule(declaration);
+    if (declaration.kind == DeclarationKind::Definition && declaration.name == "main") entry(declaration.name);
   }
   return mapped(contents_->own, [](const auto& definition) { return summaryOf(*definition); });
 }

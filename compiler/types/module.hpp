@@ -32,7 +32,8 @@ class Module {
   static Module library(Source source, std::span<const Module> imports = {});
 
   Program entry(const std::string& name) const;
-  /// Checks the sizes of the file's own definitions and rules, used or not, and describes the definitions.
+  /// Checks the sizes of the file's own definitions and rules, used or not, and that a `main` can be an entry.
+  /// Describes the definitions.
   std::vector<DefinitionSummary> check() const;
 
   bool defines(const std::string& name) const;

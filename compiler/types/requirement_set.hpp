@@ -12,7 +12,7 @@ class RequirementSet {
  public:
   /// It binds only where `guard` holds.
   void add(const Requirement& requirement, const Condition& guard = {});
-  /// `facts` only help to read the conditions of `if`s.
+  /// `facts` help to read the conditions of `if`s, and to leave out what holds under those.
   void addThoseOf(const Term& term, const Facts& facts);
 
   const std::vector<Requirement>& all() const { return requirements_; }

@@ -53,6 +53,10 @@ class Finder {
     Condition guard;
     Facts facts;
     int number = 0;
+
+    bool settles(const Condition& condition) const {
+      return condition.isTrue() || (number != 0 && facts.proves(condition));
+    }
   };
 
   void visit(const Term& term, const Branch& branch) {
@@ -107,7 +111,7 @@ class Finder {
   void visitPrimitive(const Term& term, const Branch& branch) {
     const Signature& signature = signatureOf(term.primitive());
     const auto need = [&](const Condition& condition, const auto& wording) {
-      if (condition.isTrue()) return;
+      if (branch.settles(condition)) return;
       found_.add({condition, term.span(), fmt::format("{} needs {}", titleOf(term), wording())}, branch.guard);
     };
     for (const Size& size : term.sizes()) {
@@ -135,8 +139,13 @@ class Finder {
   }
 
   void meet(const Type& wanted, const Type& actual, const Term& place, const Branch& branch) {
+    if (wanted.is(TypeKind::Function) && actual.is(TypeKind::Function)) {
+      meet(wanted.parameter(), actual.parameter(), place, branch);
+      meet(wanted.result(), actual.result(), place, branch);
+      return;
+    }
     const Condition condition = equalSizes(wanted, actual);
-    if (condition.isTrue()) return;
+    if (branch.settles(condition)) return;
     const auto reason =
         fmt::format("{} equal sizes in {} and {}", subjectOf(place), toString(wanted), toString(actual));
     found_.add({condition, place.span(), reason}, branch.guard);

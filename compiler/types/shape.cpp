@@ -52,10 +52,16 @@ std::string describe(const ShapePointer& pointer, Count count) {
     case ShapeKind::Array:
       if (resolved(shape.children[0])->kind == ShapeKind::Unknown) return noun("an", "array");
       return noun("an", "array") + " of " + describe(shape.children[0], Count::Many);
-    case ShapeKind::Function:
+    case ShapeKind::Function: {
       if (resolved(shape.children[0])->kind == ShapeKind::Unknown) return noun("a", "function");
-      return fmt::format("{} from {} to {}", noun("a", "function"), describe(shape.children[0], Count::One),
-                         describe(shape.children[1], Count::One));
+      std::string text = noun("a", "function");
+      ShapePointer rest = resolved(pointer);
+      for (const char* word = " from "; rest->kind == ShapeKind::Function; word = " and ") {
+        text += word + describe(rest->children[0], Count::One);
+        rest = ShapePointer(resolved(rest->children[1]));
+      }
+      return rest->kind == ShapeKind::Unknown ? text : text + " to " + describe(rest, Count::One);
+    }
     case ShapeKind::Tuple: break;
   }
   std::string parts;

@@ -1,6 +1,7 @@
 #include "types/size_reader.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "core/index_arithmetic.hpp"
 #include "types/signature.hpp"
@@ -42,6 +43,12 @@ std::optional<Size> SizeReader::size(const Term& term, std::vector<Size>& diviso
   if (left && primitive == Primitive::Neg) return -*left;
   const auto right = left && call.arguments.size() == 2 ? size(call.arguments[1], divisors) : std::nullopt;
   if (!left || !right) return std::nullopt;
+  if (primitive == Primitive::ShiftLeft || primitive == Primitive::ShiftRight) {
+    const std::int64_t count = right->constant().value_or(-1);
+    if (count < 0 || count >= std::numeric_limits<std::int64_t>::digits) return std::nullopt;
+    const Size power = std::int64_t{1} << count;
+    return primitive == Primitive::ShiftLeft ? *left * power : *left / power;
+  }
   if (primitive == Primitive::Div || primitive == Primitive::Rem) addOnce(divisors, *right);
   return sizeArithmetic(*primitive, *left, *right);
 }

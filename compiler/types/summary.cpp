@@ -60,6 +60,23 @@ SizeSubstitution solveEquations(std::vector<Requirement>& requirements, const Na
   return solutions;
 }
 
+bool maySupplySizes(const checked::Pattern& parameter) {
+  const ShapeKind kind = resolved(parameter.shape)->kind;
+  return kind == ShapeKind::Function || kind == ShapeKind::Tuple || mayBe(parameter.shape, ScalarType::I64) ||
+         mayBe(parameter.shape, ScalarType::Bool);
+}
+
+/// " where t is a number", for each type variable that not every type can replace.
+std::string restrictionsOf(const Scheme& scheme, const Grounding& grounding, Names& names) {
+  std::string text;
+  for (const ShapePointer& shape : scheme.quantified) {
+    const Type& type = grounding.at(shape.get());
+    if (shape->kind != ShapeKind::Choice || !type.is(TypeKind::Variable) || !names.has(type.symbol())) continue;
+    text += fmt::format("{} {} is {}", text.empty() ? " where" : ",", names.of(type.symbol()), describe(shape));
+  }
+  return text;
+}
+
 Type typeOf(const Value& value) {
   if (const auto* term = value.as<Term>()) return term->type();
   if (const auto* function = value.as<expansion::FunctionValue>()) {
@@ -75,7 +92,8 @@ Type typeOf(const Value& value) {
 
 DefinitionSummary summaryOf(const checked::Definition& definition) {
   const checked::Function& function = definition.function;
-  expansion::Expander expander(expansion::Purpose::Program);
+  const bool isOutline = std::ranges::any_of(function.parameters.patterns, maySupplySizes);
+  expansion::Expander expander(isOutline ? expansion::Purpose::Outline : expansion::Purpose::Program);
   auto& frame = expander.enter(function, {nullptr, openGrounding(definition.scheme, definition.span), {}});
   expander.bindVariables(function.parameters, frame);
   const Type like = expansion::Expander::withFreshSizes(ground(function.body.shape, *frame.context.grounding));
@@ -115,6 +133,7 @@ DefinitionSummary summaryOf(const checked::Definition& definition) {
   }
   DefinitionSummary summary{fmt::format("{}{}{}: {}", definition.name, parameters, parameters.empty() ? "" : ")",
                                         toString(substitute(body.type(), solutions), namer))};
+  summary.signature += restrictionsOf(definition.scheme, *frame.context.grounding, names);
   for (const Requirement& requirement : requirements) {
     summary.requirements.push_back(
         toString(requirement.condition, [&](const Size& it) { return toString(it, namer); }));

@@ -1,7 +1,10 @@
 #include "syntax/printer.hpp"
 
+#include <algorithm>
+
 #include "support/catch.hpp"
 #include "support/source.hpp"
+#include "syntax/parser.hpp"
 #include "types/builder.hpp"
 #include "types/requirements.hpp"
 
@@ -105,4 +108,13 @@ TEST_CASE("Terms that only rewriting builds print as programs of their type", "[
   const std::string text = printed(program);
   INFO(text);
   CHECK(toString(programOf(text).body.type()) == "n.u8");
+}
+
+TEST_CASE("A term deeper than the parser reads is printed in named parts", "[syntax][printer][limits]") {
+  Program program = programOf("def main(x: f32) = x");
+  const Term x = program.body;
+  for (int level = 0; level <= nestingLimit; ++level) program.body = build::call(Primitive::Sub, {x, program.body});
+  const std::string text = printed(program);
+  CHECK(std::ranges::count(text, '-') == nestingLimit + 1);
+  checkRoundTrip(programOf(text));
 }

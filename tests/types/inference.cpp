@@ -20,6 +20,7 @@ TEST_CASE("An entry's result has the type that follows from its parameters'", "[
       {"def rows(k: nat, xs: (k*m).t) = iota(m) def main(xs: 12.f32) = rows(3, xs)", "4.i64"},
       {"def after(f: n.t -> m.t, xs: n.t) = iota(m) def main(xs: 9.f32) = after(drop(1), xs)", "8.i64"},
       {"def main(xs: 1.i32) = xs |> iterate(40, padClamp(1, 1))", "81.i32"},
+      {"def stage(level, xs) = split(shl(1, level), xs) def main(xs: 32.f32) = stage(3, xs)", "4.8.f32"},
       {"def twice(f, x) = f(f(x)) def main(xs: 9.i32) = xs |> twice(drop(2))", "5.i32"},
       {"def columns(xs) = unzip(xs) def main(a: n.i8) = columns(zip3(a, a, a))", "(n.i8, n.i8, n.i8)"},
       {"def main(c: bool, x: f32) = let (f, g) = (if c then sin else cos, neg) in g(f(x))", "f32"},
@@ -92,6 +93,8 @@ TEST_CASE("Expansion keeps sharing, and moves no work into a loop", "[types][exp
       {"def main(xs: n.f32, k: f32) = xs |> map(add(exp(k)))", "let value = exp(k) in\nxs |> map(fun x => value + x)"},
       {"def main(p: i32, q: i32) = (fun y => (fun x => fun y => x - y)(y))(p)(q)", "p - q"},
       {"def main(xs: n.f32, k: nat) = xs |> iterate(1000, reverse)", "xs |> iterate(1000, reverse)"},
+      {"def main(xs: n.f32) = xs |> iterate(99, split(2) >> join >> split(3) >> join)",
+       "xs |> iterate(99, split(2) >> join >> split(3) >> join)"},
   }));
   CHECK(toString(programOf(text).body) == body);
 }
@@ -132,6 +135,10 @@ TEST_CASE("Each definition is described with its sizes and requirements", "[type
   CHECK(summaries[2].requirements == std::vector<std::string>{"k >= 1", "n % k == 0"});
   CHECK(summaries[3].signature == "each(f: e -> t, xs: n.e): n.t");
   CHECK(summaries[4].signature == "flip: n.m.t -> n.m.t");
+  CHECK(moduleOf("def twice(x) = x + x").check()[0].signature == "twice(x: t): t where t is a number");
+  CHECK(moduleOf("def shrink(k, xs) = iterate(k, drop(1), xs)").check()[0].signature == "shrink(k: nat, xs: n.t): m.t");
+  CHECK_NOTHROW(moduleOf("def halves(level, xs) = split(shl(1, level), xs)").check());
+  CHECK_THROWS_AS(moduleOf("def unused(xs: n.i64) = take(xs[0], xs)").check(), Diagnostic);
   CHECK_THROWS_AS(moduleOf("def unused(xs: 3.t) = take(4, xs)").check(), Diagnostic);
 }
 
