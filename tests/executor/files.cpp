@@ -2,11 +2,11 @@
 
 #include <cmath>
 
+#include "executor/arguments.hpp"
 #include "executor/files/image.hpp"
 #include "executor/files/input.hpp"
 #include "executor/files/npy.hpp"
 #include "executor/files/output.hpp"
-#include "executor/values.hpp"
 #include "support/catch.hpp"
 #include "support/folder.hpp"
 
@@ -131,10 +131,8 @@ TEST_CASE("a picture reads back in the layout that it was written in", "[executo
   for (const ScalarType scalar : {ScalarType::U8, ScalarType::U16}) {
     for (const auto& shape : std::vector<std::vector<Size>>{{height, width}, {3, height, width}, {height, width, 3}}) {
       Type type = scalar;
-      std::vector<std::int64_t> lengths;
-      for (const Size& length : shape) lengths.push_back(evaluate(length, sizes));
       for (std::size_t dimension = shape.size(); dimension-- > 0;) type = Type::array(shape[dimension], type);
-      const Tensor tensor = counting(scalar, lengths);
+      const Tensor tensor = counting(scalar, shapeOf({scalar, shape}, sizes));
       OutputFiles({folder.path() / "a.PNG"}, leavesOf(type), sizes).write({&tensor, 1});
       CHECK_FALSE(difference(readInput("a.PNG", {Symbol::fresh("a"), type, 0, {}}, folder.path()), tensor, 0));
     }
