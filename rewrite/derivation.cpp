@@ -68,8 +68,16 @@ Term Derivation::untilDone(const Strategy& s, Term term, const Place& place) {
   // Brent's way to find a cycle: compare with the term of the last round whose number is a power of two.
   Term earlier = term;
   bool isSettled = true;
+  const std::size_t stepsBefore = steps_.size();
   for (std::uint64_t round = 1;; ++round) {
-    const Outcome outcome = s(term, place);
+    Outcome outcome;
+    try {
+      outcome = s(term, place);
+    } catch (const Diagnostic& diagnostic) {
+      // Sizes that grow with each step overflow long before the steps run out.
+      if (diagnostic.fault != Fault::Limit || steps_.size() < stepsBefore + blamedSteps) throw;
+      giveUp(term.span(), diagnostic.message);
+    }
     if (!outcome || outcome.term == term) {
       const Term normal = isSettled ? term : settled(term);
       if (normal.identity() == term.identity()) return term;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/support.hpp"
 #include "rewrite/conditions.hpp"
 #include "rewrite/placeholders.hpp"
@@ -45,6 +47,7 @@ std::optional<std::string> PatternRule::obstacle(const RuleInstance& instance, c
   std::vector<Requirement> requirements = requirementsOf(instance.right.term, facts);
   requirements.insert(requirements.end(), instance.right.stated.begin(), instance.right.stated.end());
   requirements.push_back({equalSizes(term.type(), instance.right.term.type()), {}, "its sides must have one type"});
+  std::ranges::stable_partition(requirements, &Condition::isFalse, &Requirement::condition);
   for (const Requirement& requirement : requirements) {
     if (facts.proves(requirement.condition)) continue;
     if (requirement.condition.isFalse()) return "it would add a requirement that does not hold: " + requirement.reason;

@@ -239,7 +239,7 @@ Outcome named(const Strategy& s, const std::string& name, const Term& term, cons
   if (std::ranges::count(names, name) > 0) return outcome;
   const auto closest = closestName(name, names);
   return refusal(Blocked, term,
-                 fmt::format("there is no `let {}` here{}", name,
+                 fmt::format("there is no `let {}` of computed data here{}", name,
                              closest ? fmt::format("; did you mean \"{}\"?", *closest) : std::string()));
 }
 

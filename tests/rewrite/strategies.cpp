@@ -69,7 +69,7 @@ TEST_CASE("a failure says which strategy, where and why", "[rewrite][strategies]
       {"fuseReduceMap", "`fuseReduceMap` does not apply"},
       {"mapSeq @ outermost(isScan)", "`isScan` holds nowhere"},
       {"tile(2, 2) @ outermost(isMap)", "`tile(2, 2)` does not apply here: it needs a nest of 2"},
-      {"mapSeq @ named(\"grey\")", "no `let grey` here; did you mean \"gray\"?"},
+      {"mapSeq @ named(\"grey\")", "no `let grey` of computed data here; did you mean \"gray\"?"},
       {"all(scanSeq)", "`scanSeq` does not apply"},
       {"argument(body(body(id)))", "needs a call that takes a function"},
       {"fail", "`fail`"},
@@ -85,6 +85,7 @@ TEST_CASE("a failure says which strategy, where and why", "[rewrite][strategies]
       {"normalize(swap)", "go round in a cycle, by `swap`"},
       {"normalize(toGlobal)", "limit of"},
       {"repeat(splitJoin(2) @ innermost(isMap))", "`splitJoin(2)`"},
+      {"normalize(splitJoin(2))", "`splitJoin(2)`"},
       {"forever", "`forever` passes the limit"},
       {"swapForever", "`swap`"},
   }));
