@@ -60,9 +60,9 @@ struct Declaration {
   std::optional<Node> condition;
 };
 
-/// The source text of a node.
-inline std::string_view textOf(const Node& node) {
-  return std::string_view(node.span.source->text).substr(node.span.begin, node.span.end - node.span.begin);
+inline std::string_view textOf(const Span& span) {
+  return std::string_view(span.source->text).substr(span.begin, span.end - span.begin);
 }
+inline std::string_view textOf(const Node& node) { return textOf(node.span); }
 
 }  // namespace rise::ast

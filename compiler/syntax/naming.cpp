@@ -9,7 +9,7 @@ namespace rise {
 namespace {
 
 std::string identifierFrom(std::string hint) {
-  std::ranges::replace_if(hint, [](unsigned char letter) { return letter >= 0x80 || std::isalnum(letter) == 0; }, '_');
+  std::ranges::replace_if(hint, std::not_fn(isNameCharacter), '_');
   hint.erase(0, hint.find_first_not_of("_0123456789"));
   return hint.empty() ? "x" : hint;
 }

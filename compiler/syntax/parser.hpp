@@ -14,6 +14,7 @@ std::vector<ast::Declaration> parseFile(const std::shared_ptr<const Source>& sou
 ast::Node parseExpression(const std::shared_ptr<const Source>& source);
 ast::Node parseStrategy(const std::shared_ptr<const Source>& source);
 
+bool isNameCharacter(char character);
 /// Whether the word cannot be a name.
 bool isReserved(std::string_view word);
 

@@ -10,15 +10,15 @@
 namespace rise {
 namespace {
 
-bool isWordCharacter(char character) {
-  return character == '_' || std::isalnum(static_cast<unsigned char>(character)) != 0;
-}
-
 bool isAscii(char character) { return static_cast<unsigned char>(character) < 0x80; }
 
 bool bindsRightward(std::string_view symbol) { return symbol == "." || symbol == "->"; }
 
 }  // namespace
+
+bool isNameCharacter(char character) {
+  return character == '_' || (isAscii(character) && std::isalnum(character) != 0);
+}
 
 int precedenceOf(std::string_view binaryOperator) {
   static constexpr auto levels = std::to_array<std::array<std::string_view, 6>>({
@@ -50,7 +50,7 @@ void TreeBuilder::expected(std::string_view what, Position position) const {
     userError(spanOf(position, position + 1), fmt::format("expected {}, but found a character that RISE lacks", what),
               {"the text must be UTF-8, and ASCII outside comments and strings"});
   }
-  const Position stop = std::max(std::find_if_not(position, end(), isWordCharacter), position + 1);
+  const Position stop = std::max(std::find_if_not(position, end(), isNameCharacter), position + 1);
   const std::string_view found(position, stop);
   // What is missing before the next declaration is missing at the end of this one.
   const bool startsDeclaration = found == "def" || found == "rule" || found == "strategy" || found == "import";

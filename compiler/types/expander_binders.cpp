@@ -182,7 +182,7 @@ void Expander::matchAnnotations(const checked::Binders& binders, std::vector<Bou
         span, fmt::format("the sizes in {} cannot be found from {}", wanted, actual),
         {"each size variable needs a place where it is the only unknown and is not divided; or pass it as a 'nat'"});
   }
-  state(*condition, span, fmt::format("the annotation {} must fit {}", wanted, actual));
+  state(*condition, span, fmt::format("{} must match the annotation {}", actual, wanted));
   for (std::size_t at = 0; at < binders.unknowns.size(); ++at)
     frame.slots[binders.unknowns[at].slot] = matcher.valueOf(at);
   for (const auto& [value, annotation] : followers) {
@@ -197,7 +197,7 @@ Value Expander::constrain(const Value& value, const Type& type, const Span& span
   if (isEmptyArray(term) && type.is(TypeKind::Array)) term = Term::array(type.element(), {}, term.span());
   if (term.type() != type) {
     state(equalSizes(type, term.type()), span,
-          fmt::format("the type {} must fit {}", toString(type), toString(term.type())));
+          fmt::format("{} must have the sizes of {}", toString(term.type()), toString(type)));
   }
   return {term};
 }

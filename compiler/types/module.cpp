@@ -17,6 +17,8 @@ struct Module::Contents {
   std::shared_ptr<const Source> source;
   std::vector<ast::Declaration> declarations;
   std::vector<std::shared_ptr<const Contents>> imports;
+  /// The definitions, rules and strategies that imports have brought, hidden or not.
+  std::set<const void*> imported;
   /// The prelude's too.
   Definitions visible;
   std::vector<std::shared_ptr<const checked::Definition>> own;
@@ -35,8 +37,6 @@ using checked::Origin;
 /// Gives the file that an `import` names, or null to pass over it.
 using Importer = std::function<ContentsPointer(const ast::Declaration&)>;
 
-const ContentsPointer& prelude();
-
 void addRewrite(Contents& module, const ast::Declaration* declaration) {
   std::erase_if(module.rewrites, [&](const ast::Declaration* hidden) { return hidden->name == declaration->name; });
   module.rewrites.push_back(declaration);
@@ -44,12 +44,19 @@ void addRewrite(Contents& module, const ast::Declaration* declaration) {
 
 void addImport(Contents& module, const ContentsPointer& import) {
   module.imports.push_back(import);
+  // What comes a second time, as the prelude does with every import, must not hide what has replaced it since.
+  const auto isOwn = [&](const Span& span) { return span.source == module.source; };
   for (const auto& [name, definition] : import->visible) {
-    // The prelude as the import sees it must not hide what an earlier line has put in its place.
-    const bool isPrelude = definition->span.source == prelude()->source;
-    if (!isPrelude || !module.visible.contains(name)) module.visible[name] = definition;
+    auto& current = module.visible[name];
+    if (module.imported.insert(definition.get()).second && !(current && isOwn(current->span))) current = definition;
   }
-  for (const ast::Declaration* declaration : import->rewrites) addRewrite(module, declaration);
+  for (const ast::Declaration* declaration : import->rewrites) {
+    const auto hides = [&](const ast::Declaration* it) { return it->name == declaration->name && isOwn(it->span); };
+    if (module.imported.insert(declaration).second && std::ranges::none_of(module.rewrites, hides)) {
+      addRewrite(module, declaration);
+    }
+  }
+  module.imported.insert(import->imported.begin(), import->imported.end());
   module.rules.insert(import->rules.begin(), import->rules.end());
 }
 

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/index_arithmetic.hpp"
+#include "syntax/parser.hpp"
 #include "types/matching.hpp"
 #include "types/requirement_set.hpp"
 #include "types/signature.hpp"
@@ -10,11 +13,15 @@
 namespace rise {
 namespace {
 
-/// `slide(3, 1)`
+/// `slide(3, 1)`, or `slide(3, 1) in 'slide2D'` where the user wrote only the name of a library's definition.
 std::string titleOf(const Term& primitive) {
   std::string sizes;
   for (const Size& size : primitive.sizes()) sizes += (sizes.empty() ? "" : ", ") + toString(size);
-  return std::string(infoOf(primitive.primitive()).name) + (sizes.empty() ? "" : "(" + sizes + ")");
+  const std::string_view name = infoOf(primitive.primitive()).name;
+  const std::string_view written = primitive.span().source ? ast::textOf(primitive.span()) : name;
+  const bool isOtherName = written != name && std::ranges::all_of(written, isNameCharacter);
+  return fmt::format("{}{}{}", name, sizes.empty() ? "" : "(" + sizes + ")",
+                     isOtherName ? fmt::format(" in '{}'", written) : "");
 }
 
 std::string wordingOf(const Term& primitive, const Signature::Need& need, const SizeSubstitution& sizes) {

@@ -47,7 +47,7 @@ TEST_CASE("A wrong program is refused at its place, in the user's names", "[type
       {"def main(xs: n.f32) = sum(xs, 1)", "'sum' takes 1 argument, but gets 2"},
       {"def main(xs: n.f32) = xs |> map(add)", "a function where data is needed"},
       {"def main(a: 3.f32, b: 4.f32) =\n  zip(a, b)", "2:3: error: zip needs equal sizes in 3.f32 and 4.f32"},
-      {"def main(a: 3.f32, b: 4.f32) =\n  dot(a, b)", "main.rise:2:3: error"},
+      {"def main(a: 3.f32, b: 4.f32) =\n  dot(a, b)", "main.rise:2:3: error: zip in 'dot' needs equal sizes"},
       {"def main(xs: n.f32): (n+1).f32 = xs", "main.rise:1:"},
       {"def main(xs: 10.f32) = split(4, xs)", "split(4) needs a length that 4 divides (it is 10)"},
       {"def main(xs: n.f32) = split(0, xs)", "split(0) needs k >= 1"},
@@ -154,6 +154,11 @@ TEST_CASE("Imports are relative, transitive and read once", "[types][import]") {
     def main(x: f32) = (triple(double(x)), sum([x])))"));
   CHECK(toString(module.entry("main").body.type()) == "(f32, i8)");
   CHECK(module.rewrites().size() == 1);
+
+  folder.write("override.rise", "import \"lib/base.rise\" def double(x) = true");
+  const auto late = folder.write("late.rise", R"(
+    def sum(x) = 1u8 import "override.rise" import "right.rise" def main = (sum(0), double(0)))");
+  CHECK(toString(Module::load(late).entry("main").body.type()) == "(u8, bool)");
 
   const auto errorIn = [&](const std::string& text) {
     return errorOf([&] { Module::load(folder.write("a.rise", text)); });
