@@ -224,8 +224,8 @@ class Builtin : public Function {
   Value onLanes(const Value& f, const Value& vectors) const {
     const Shape* first = &data();
     while (first->kind == TypeKind::Tuple) first = first->children.data();
-    std::vector<Value> lanes;
-    for (Position lane = 0; lane < first->length; ++lane) lanes.push_back(f(laneOf(vectors, data(), lane)));
+    std::vector<Value> lanes(first->length);
+    for (Position lane = 0; lane < first->length; ++lane) lanes[lane] = f(laneOf(vectors, data(), lane));
     const auto element = [lanes = std::move(lanes)](Position lane) { return lanes[lane]; };
     return unzipped(view(first->length, 0, element), result(), first->length);
   }

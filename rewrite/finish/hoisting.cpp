@@ -1,6 +1,7 @@
 // Loop-invariant code motion. What leaves a loop that may be empty, or an `if` on sizes, takes that test with it where
 // it could otherwise fail.
 #include <algorithm>
+#include <ranges>
 
 #include "core/support.hpp"
 #include "rewrite/finish/steps.hpp"
@@ -157,9 +158,8 @@ class Hoister {
     const auto hoisted = std::move(enclosures_.back().hoisted);
     enclosures_.pop_back();
     Term result = applyAll(call.head, arguments, term.span());
-    for (auto let = hoisted.rbegin(); let != hoisted.rend(); ++let) {
-      result = Term::let(let->first, let->second, result, term.span());
-    }
+    for (const auto& [symbol, value] : std::views::reverse(hoisted))
+      result = Term::let(symbol, value, result, term.span());
     return result;
   }
 

@@ -97,7 +97,7 @@ class Placer {
   Demand demandOn(const Symbol& variable) { return variables_[variable].demand; }
 
   Term visitCall(const Term& term, const Demand& demand, Scope scope) {
-    Call call = callOf(term);
+    const Call call = callOf(term);
     const Primitive primitive = call.head.primitive();
     if (needsStore(term, call, demand)) return store(term, scope);
     if (call.arguments[0].is(TermKind::Lambda)) {
@@ -109,10 +109,10 @@ class Placer {
       const Term contents = written(term.argument(), isShared ? scope : Scope::WorkItem, survey_);
       return term.withChildren({call.head, visit(contents, {}, scope)});
     }
-    std::vector<Term> arguments;
-    for (const Term& argument : call.arguments) {
-      arguments.push_back(visit(argument, demandOnArgument(call, arguments.size(), demand, term.type()), scope));
-    }
+    std::size_t at = 0;
+    const auto arguments = mapped(call.arguments, [&](const Term& argument) {
+      return visit(argument, demandOnArgument(call, at++, demand, term.type()), scope);
+    });
     return applyAll(call.head, arguments, term.span());
   }
 
@@ -209,7 +209,7 @@ class Placer {
       case AsScalar: return demand.repeated();
       case Join: return demand.isRepeated() ? demand : Demand::ofArray(Reads::Reopened, demand.anywhere());
       case Transpose:
-        if (element.isRepeated()) return element;
+        if (element.isRepeated()) return demand.repeated();
         return Demand::ofArray(Reads::Reopened, element.anywhere());
       case Take: return Demand::ofArray(demand.reads, element, shifted(demand, 0, result.length()));
       case Drop: return Demand::ofArray(demand.reads, element, shifted(demand, sizes[0], result.length()));
