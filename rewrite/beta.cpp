@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "core/support.hpp"
@@ -75,8 +76,8 @@ class Normaliser {
     openBlocks_.push_back(++clock_);
     Term result = build();
     openBlocks_.pop_back();
-    for (auto binding = block_.rbegin(); binding != block_.rend(); ++binding) {
-      result = Term::let(binding->symbol, binding->bound, result, binding->span);
+    for (const Binding& binding : std::views::reverse(block_)) {
+      result = Term::let(binding.symbol, binding.bound, result, binding.span);
     }
     block_ = std::move(outer);
     return result;
@@ -98,6 +99,7 @@ class Normaliser {
     if (value.term) return value.term;
     if (!value.function) {
       std::vector<Term> components;
+      components.reserve(value.components.size());
       for (const Value& component : value.components) {
         components.push_back(reify(component, type.children()[components.size()]));
       }

@@ -70,7 +70,7 @@ Apply bigStep(std::function<Scheduled(const Term&, Use)> schedule) {
   };
 }
 
-Outcome attempt(Outcome outcome, const Term& term) { return outcome ? outcome : Outcome{term}; }
+Outcome attempt(const Outcome& outcome, const Term& term) { return outcome ? outcome : Outcome{term}; }
 
 Outcome normalizeBy(Use use) {
   // Whole passes, rather than a search from the top after each step, keep a long pipeline near linear time.

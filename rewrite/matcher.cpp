@@ -1,6 +1,7 @@
 #include "rewrite/matcher.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/support.hpp"
 #include "rewrite/normal_form.hpp"
@@ -156,11 +157,11 @@ class Matcher {
   /// `?op(?a, ?b)` against a call: `?op` is the call without its last two arguments.
   bool matchLastArguments(const Call& pattern, const Term& term, Nesting nesting) {
     Term function = unlabelled(term);
-    for (auto argument = pattern.arguments.rbegin(); argument != pattern.arguments.rend(); ++argument) {
+    for (const Term& argument : std::views::reverse(pattern.arguments)) {
       if (!function.is(TermKind::Apply) || !isData(function.argument().type())) return false;
       // An inner function must take something, or `?f >> ?g` would split the identity off for ever.
-      if (argument->is(TermKind::Apply) && isFlexible(*argument) && isAtomic(function.argument())) return false;
-      if (!match(*argument, function.argument(), nesting)) return false;
+      if (argument.is(TermKind::Apply) && isFlexible(argument) && isAtomic(function.argument())) return false;
+      if (!match(argument, function.argument(), nesting)) return false;
       function = Term(function.function());
     }
     return !usesAny(function, inner_) && bind(pattern.head, normalise(function), nesting);
@@ -179,8 +180,8 @@ class Matcher {
       parameters[position] = makeHole(pattern.arguments[position], forbidden, body, nesting);
       if (!parameters[position]) return false;
     }
-    for (auto parameter = parameters.rbegin(); parameter != parameters.rend(); ++parameter) {
-      body = Term::lambda(parameter->symbol(), parameter->type(), body, term.span());
+    for (const Term& parameter : std::views::reverse(parameters)) {
+      body = Term::lambda(parameter.symbol(), parameter.type(), body, term.span());
     }
     return bind(pattern.head, body, nesting);
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "rewrite/loop_rules.hpp"
 #include "rewrite/normal_form.hpp"
@@ -61,10 +62,10 @@ class Nest {
 
   Term build() const {
     Term result = body_;
-    for (auto loop = loops_.rbegin(); loop != loops_.rend(); ++loop) result = mapOver(*loop, result);
-    for (auto step = undo_.rbegin(); step != undo_.rend(); ++step) result = undone(*step, step->depth, result);
-    for (auto let = outside_.rbegin(); let != outside_.rend(); ++let) {
-      result = Term::let(let->first, let->second, result, span_);
+    for (const Loop& loop : std::views::reverse(loops_)) result = mapOver(loop, result);
+    for (const Undo& step : std::views::reverse(undo_)) result = undone(step, step.depth, result);
+    for (const auto& let : std::views::reverse(outside_)) {
+      result = Term::let(let.first, let.second, result, span_);
     }
     return result;
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/support.hpp"
 #include "rewrite/conditions.hpp"
@@ -47,10 +48,10 @@ std::optional<std::string> PatternRule::obstacle(const RuleInstance& instance, c
   std::vector<Requirement> requirements = requirementsOf(instance.right.term, facts);
   requirements.insert(requirements.end(), instance.right.stated.begin(), instance.right.stated.end());
   requirements.push_back({equalSizes(term.type(), instance.right.term.type()), {}, "its sides must have one type"});
-  std::ranges::stable_partition(requirements, &Condition::isFalse, &Requirement::condition);
+  const auto broken = std::ranges::find_if(requirements, &Condition::isFalse, &Requirement::condition);
+  if (broken != requirements.end()) return "it would add a requirement that does not hold: " + broken->reason;
   for (const Requirement& requirement : requirements) {
     if (facts.proves(requirement.condition)) continue;
-    if (requirement.condition.isFalse()) return "it would add a requirement that does not hold: " + requirement.reason;
     return fmt::format("it would add the requirement {}, which is not proved: {}", toString(requirement.condition),
                        requirement.reason);
   }
@@ -91,8 +92,8 @@ Outcome PatternRule::apply(const Term& term, const Place& place, std::span<const
   if (auto reason = obstacle(*instance, term, place.facts())) return refusal(Blocked, term, std::move(*reason));
 
   Term result = placeholders.fill(instance->right.term, kept);
-  for (auto let = found->lets.rbegin(); let != found->lets.rend(); ++let) {
-    if (result.uses(let->symbol())) result = let->withChildren({let->bound(), result});
+  for (const Term& let : std::views::reverse(found->lets)) {
+    if (result.uses(let.symbol())) result = let.withChildren({let.bound(), result});
   }
   return {result};
 }

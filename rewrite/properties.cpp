@@ -32,7 +32,7 @@ Term neutralOf(const Term& result, const Term& left, const Term& right) {
   if (result.is(TermKind::If)) {
     // `a && b` is `if a then b else false`, and `a || b` is `if a then true else b`.
     const auto& parts = result.children();
-    const Term yes = Term::literal(Scalar::ofBool(true), result.span());
+    Term yes = Term::literal(Scalar::ofBool(true), result.span());
     const Term no = Term::literal(Scalar::ofBool(false), result.span());
     if (areOperands(parts[0], parts[1]) && parts[2] == no) return yes;
     return areOperands(parts[0], parts[2]) && parts[1] == yes ? no : Term();

@@ -138,7 +138,7 @@ struct EachPlace {
   }
 };
 
-Outcome needsParts(Outcome outcome, const Term& term) {
+Outcome needsParts(const Outcome& outcome, const Term& term) {
   return outcome || !outcome.failure.name.empty() ? outcome : refusal(Mismatch, term, "the term has no parts");
 }
 
