@@ -22,7 +22,7 @@ struct Around : x3::parser<Around<Subject, Action>> {
   using attribute_type = x3::unused_type;
   static constexpr bool has_attribute = false;  // NOLINT(readability-identifier-naming): X3 asks for this name
 
-  Around(Subject subject, Action action) : subject(std::move(subject)), action(std::move(action)) {}
+  Around(const Subject& subject, Action action) : subject(subject), action(std::move(action)) {}
 
   template <class Context, class RuleContext, class Attribute>
   bool parse(Position& first, Position last, const Context& context, RuleContext& /*rule*/,
@@ -50,8 +50,8 @@ void skipBlanks(const TreeBuilder& tree, Position& position) {
 }
 
 template <class Subject>
-auto token(Subject subject, std::optional<Kind> leaf = {}) {
-  return Around(std::move(subject), [leaf](TreeBuilder& tree, Position& position, const auto& parse) {
+auto token(const Subject& subject, std::optional<Kind> leaf = {}) {
+  return Around(subject, [leaf](TreeBuilder& tree, Position& position, const auto& parse) {
     const Position start = position;
     if (!parse()) return false;
     if (leaf) tree.pushLeaf(*leaf, start, position);
@@ -65,8 +65,8 @@ auto symbol(const char* text) { return token(x3::lit(text)); }
 auto keyword(const char* text) { return token(x3::lit(text) >> !wordCharacter); }
 
 template <class Subject>
-auto need(const char* what, Subject subject) {
-  return Around(std::move(subject), [what](TreeBuilder& tree, Position& position, const auto& parse) {
+auto need(const char* what, const Subject& subject) {
+  return Around(subject, [what](TreeBuilder& tree, Position& position, const auto& parse) {
     if (!parse()) tree.expected(what, position);
     return true;
   });
@@ -74,8 +74,8 @@ auto need(const char* what, Subject subject) {
 
 /// A node whose children are what the subject pushes, after the `earlier` nodes that precede it.
 template <class Subject>
-auto node(Kind kind, Subject subject, std::size_t earlier = 0) {
-  return Around(std::move(subject), [=](TreeBuilder& tree, Position& position, const auto& parse) {
+auto node(Kind kind, const Subject& subject, std::size_t earlier = 0) {
+  return Around(subject, [=](TreeBuilder& tree, Position& position, const auto& parse) {
     const std::size_t height = tree.height() - earlier;
     const Position start = earlier == 0 ? position : tree.startOf(height);
     if (!parse()) return false;
@@ -86,8 +86,8 @@ auto node(Kind kind, Subject subject, std::size_t earlier = 0) {
 
 /// Makes one node of all that the subject pushes.
 template <class Subject>
-auto chain(void (TreeBuilder::*reduce)(std::size_t), Subject subject) {
-  return Around(std::move(subject), [reduce](TreeBuilder& tree, Position& /*position*/, const auto& parse) {
+auto chain(void (TreeBuilder::*reduce)(std::size_t), const Subject& subject) {
+  return Around(subject, [reduce](TreeBuilder& tree, Position& /*position*/, const auto& parse) {
     const std::size_t height = tree.height();
     if (!parse()) return false;
     if (tree.height() > height + 1) (tree.*reduce)(height);
@@ -96,8 +96,8 @@ auto chain(void (TreeBuilder::*reduce)(std::size_t), Subject subject) {
 }
 
 template <class Subject>
-auto nested(Subject subject) {
-  return Around(std::move(subject), [](TreeBuilder& tree, Position& position, const auto& parse) {
+auto nested(const Subject& subject) {
+  return Around(subject, [](TreeBuilder& tree, Position& position, const auto& parse) {
     tree.enter(position);
     const bool parsed = parse();
     tree.leave();

@@ -349,7 +349,9 @@ class Printer {
   }
 
   Printed printPipeline(const Call& call, const Pipeline& pipeline) {
-    if (pipeline.stages.size() == 1 && call.arguments.size() == 1 && pathOf(pipeline.source)) return {named(call)};
+    if (pipeline.stages.size() == 1 && call.arguments.size() == 1 &&
+        (pathOf(pipeline.source) || constantOf(pipeline.source)))
+      return {named(call)};
     Document source = text(pipeline.source, precedenceOf("*") + 1);
     Document stages = stagesAfter("|>", pipeline.stages);
     return {Document::group(std::move(source) + std::move(stages)), precedenceOf("|>")};

@@ -42,6 +42,16 @@ std::size_t arityOf(const Partial& function) {
                     function.callee);
 }
 
+/// In `mapWorkGroup(0, reduceSeq(op, toLocal(zeros)))`, each group needs an accumulator of its own.
+bool isPlacedAccumulator(const Partial& function, const Value& argument) {
+  using enum Primitive;
+  constexpr std::array folds = {Reduce, Scan, ReduceSeq, ScanSeq, ReduceSeqUnroll, ReduceByIndex, UpdateByIndex};
+  const auto* builtin = std::get_if<checked::Builtin>(&function.callee);
+  const auto* term = argument.as<Term>();
+  return builtin != nullptr && term != nullptr && term->contains(Level::Low) &&
+         std::ranges::any_of(folds, [&](Primitive fold) { return *builtin == checked::Builtin(fold); });
+}
+
 /// What the source calls the parameter that is `ahead` after the next one.
 std::string parameterName(const Value& function, std::size_t ahead, const std::string& otherwise) {
   if (function.as<FunctionValue>() == nullptr) return otherwise;
@@ -243,7 +253,10 @@ Value Expander::apply(Value function, const Values& arguments, const Span& span)
     }
     // These are computed here, once, however often the rest is supplied.
     for (std::size_t ahead = 0; next != arguments.end(); ++ahead) {
-      known.push_back(share(*next++, parameterName(function, ahead, "value"), Let::Argument));
+      const Value& argument = *next++;
+      known.push_back(isPlacedAccumulator(*partial, argument)
+                          ? argument
+                          : share(argument, parameterName(function, ahead, "value"), Let::Argument));
     }
     function = functionValue({partial->callee, partial->span, std::move(known)});
   }

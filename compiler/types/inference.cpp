@@ -200,7 +200,7 @@ Expression Inference::inferArguments(Expression function, const std::string& who
   // The data comes before the functions, so that a fault in a function is found inside it.
   std::vector<std::size_t> order(arguments.size());
   for (std::size_t position = 0; position < order.size(); ++position) order[position] = position;
-  std::ranges::stable_sort(order, {}, [&](std::size_t position) {
+  std::ranges::sort(order, {}, [&](std::size_t position) {
     const bool isFunction = arguments[position]->kind == Kind::Lambda || is(parameters[position], ShapeKind::Function);
     return std::pair(isFunction, arguments[position]->span.begin);
   });

@@ -111,7 +111,7 @@ class Unifier {
 /// The types that quantified shapes stand for while a definition is expanded. Their sizes mean nothing.
 using Grounding = std::map<const Shape*, Type>;
 /// What the grounding leaves open takes its default.
-Type ground(const ShapePointer& shape, const Grounding& grounding);
+Type ground(const ShapePointer& pointer, const Grounding& grounding);
 /// `base` with the instance's shapes, as they are under `context`.
 Grounding extended(Grounding base, const Instance& instance, const Grounding& context);
 

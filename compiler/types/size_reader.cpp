@@ -38,7 +38,7 @@ std::optional<Size> SizeReader::size(const Term& term, std::vector<Size>& diviso
   const Call call = callOf(term);
   const auto primitive = call.saturated();
   if (!primitive || infoOf(*primitive).level != Level::Scalar) return std::nullopt;
-  const auto left = size(call.arguments[0], divisors);
+  auto left = size(call.arguments[0], divisors);
   if (left && primitive == Primitive::Cast) return left;
   if (left && primitive == Primitive::Neg) return -*left;
   const auto right = left && call.arguments.size() == 2 ? size(call.arguments[1], divisors) : std::nullopt;

@@ -91,6 +91,8 @@ TEST_CASE("Expansion keeps sharing, and moves no work into a loop", "[types][exp
       {"def main(x: f32) = id(exp(x))", "exp(x)"},
       {"def main(x: f32) = let gray = exp(x) in gray", "let gray = exp(x) in\ngray"},
       {"def main(xs: n.f32, k: f32) = xs |> map(add(exp(k)))", "let value = exp(k) in\nxs |> map(fun x => value + x)"},
+      {"def main(a: n.m.f32) = a |> mapPar(reduceSeq(add, toPrivate(0)))",
+       "a |> mapPar(fun row => row |> reduceSeq(add, toPrivate(0.0)))"},
       {"def main(p: i32, q: i32) = (fun y => (fun x => fun y => x - y)(y))(p)(q)", "p - q"},
       {"def main(xs: n.f32, k: nat) = xs |> iterate(1000, reverse)", "xs |> iterate(1000, reverse)"},
       {"def main(xs: n.f32) = xs |> iterate(99, split(2) >> join >> split(3) >> join)",
