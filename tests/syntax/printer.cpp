@@ -1,6 +1,7 @@
 #include "syntax/printer.hpp"
 
 #include <algorithm>
+#include <random>
 
 #include "support/catch.hpp"
 #include "support/source.hpp"
@@ -39,6 +40,61 @@ void checkRoundTrip(const Program& program) {
   for (const Requirement& each : program.requirements) CHECK(back.facts().proves(each.condition));
   for (const Requirement& each : back.requirements) CHECK(program.facts().proves(each.condition));
 }
+
+/// Makes terms over `flag: bool` with many literals and names that clash, but nothing that expansion would fold.
+class RandomTerms {
+ public:
+  RandomTerms(unsigned seed, const Term& flag) : random_(seed), flag_(flag) {}
+
+  ScalarType numberType() { return scalarTypes[1 + below(scalarTypes.size() - 1)]; }
+
+  Term number(ScalarType type, int depth) {
+    if (depth == 0) return leaf(type);
+    const auto part = [&] { return number(type, static_cast<int>(below(depth))); };
+    const auto other = [&] { return number(numberType(), depth - 1); };
+    using enum Primitive;
+    switch (below(8)) {
+      case 0: return build::cast(type, other());
+      case 1: return build::call(Neg, {part()});
+      case 2: return Term::ifThenElse(test(depth - 1), part(), part());
+      case 3: return build::snd(Term::tuple({build::call(Abs, {other()}), part()}));
+      case 4: {
+        const Term position = Term::ifThenElse(flag_, leaf(ScalarType::I32), leaf(ScalarType::I32));
+        return build::index(Term::array(type, {part(), part()}), position);
+      }
+      case 5: {
+        const Term bound = other();
+        return build::let(std::array{"x", "x2", "abs", "if", "f32", "_"}[below(6)],
+                          Term::ifThenElse(flag_, bound, bound), [&](const Term& variable) {
+                            scope_.push_back(variable);
+                            const Term body = part();
+                            scope_.pop_back();
+                            return body;
+                          });
+      }
+      default: return build::call(std::array{Add, Sub, Mul, Div, Rem, Min}[below(6)], {part(), part()});
+    }
+  }
+
+ private:
+  std::size_t below(std::size_t bound) { return random_() % bound; }
+
+  Term leaf(ScalarType type) {
+    if (!scope_.empty() && below(2) == 0) return build::cast(type, scope_[below(scope_.size())]);
+    return Term::literal(std::array{Scalar::lowest(type), Scalar::highest(type), Scalar::ofFloat(type, -0.0),
+                                    Scalar::ofFloat(type, 1.1), Scalar::ofFloat(type, -3e-5)}[below(5)]);
+  }
+
+  Term test(int depth) {
+    const ScalarType type = numberType();
+    const Term comparison = build::call(Primitive::Less, {number(type, depth), number(type, 0)});
+    return build::call(Primitive::Not, {build::call(Primitive::Equal, {comparison, flag_})});
+  }
+
+  std::mt19937 random_;
+  Term flag_;
+  std::vector<Term> scope_;
+};
 
 }  // namespace
 
@@ -117,4 +173,15 @@ TEST_CASE("A term deeper than the parser reads is printed in named parts", "[syn
   const std::string text = printed(program);
   CHECK(std::ranges::count(text, '-') == nestingLimit + 1);
   checkRoundTrip(programOf(text));
+}
+
+TEST_CASE("Random arithmetic prints as itself", "[syntax][printer]") {
+  const Program start = programOf("def main(flag: bool) = flag");
+  for (unsigned seed = 0; seed < 500; ++seed) {
+    INFO("seed " << seed);
+    RandomTerms terms(seed, start.body);
+    Program program = start;
+    program.body = terms.number(terms.numberType(), 5);
+    checkRoundTrip(program);
+  }
 }
