@@ -268,6 +268,7 @@ Value Expander::invoke(const Partial& function, const Values& arguments) {
   return std::visit(
       Overloaded{
           [&](const Closure& it) {
+            if (auto result = resultByContract(it, arguments, span)) return Value{std::move(*result)};
             Frame& frame = enter(*it.function, it.context);
             bind(it.function->parameters, arguments, Let::Argument, frame, span);
             return evaluate(it.function->body, frame);

@@ -21,9 +21,18 @@ enum class Purpose {
   Outline,  ///< A definition whose arguments may yet supply sizes: one that is not known becomes a new variable
 };
 
+/// What a definition has been found to give and to require, for parameters whose types hold variables.
+struct Contract {
+  std::vector<Type> parameters;
+  Type result;
+  std::vector<Requirement> requirements;
+};
+using Contracts = std::map<const checked::Function*, Contract>;
+
 class Expander {
  public:
-  explicit Expander(Purpose purpose) : purpose_(purpose) {}
+  /// Where only types are wanted, `contracts` lets a call of a definition go unexpanded.
+  explicit Expander(Purpose purpose, const Contracts* contracts = nullptr) : purpose_(purpose), contracts_(contracts) {}
 
   // expander.cpp
   Frame& enter(const checked::Function& function, Context context);
@@ -100,6 +109,7 @@ class Expander {
   Value hold(const Value& value, const checked::Pattern& pattern, Let kind);
   static void flatten(const checked::Pattern& pattern, const Value& value, std::vector<Bound>& parts);
   void matchAnnotations(const checked::Binders& binders, std::vector<Bound>& parts, Frame& frame, const Span& span);
+  std::optional<Term> resultByContract(const Closure& function, const Values& arguments, const Span& span);
   Type typeFrom(const checked::Annotation& annotation, Frame& frame);
   Value variableOf(const checked::Pattern& pattern, Frame& frame);
   Value constrain(const Value& value, const Type& type, const Span& span);
@@ -115,6 +125,7 @@ class Expander {
   void refuseCertainFailure(const Term& array, const Term& index, const Span& span);
 
   Purpose purpose_;
+  const Contracts* contracts_;
   int steps_ = 0;
   std::deque<Frame> frames_;
   /// The `let`s that are open, outermost first.

@@ -28,6 +28,12 @@ std::optional<Values> writtenComponents(const Value& value) {
   return mapped(term->children(), [](const Term& child) { return Value{child}; });
 }
 
+/// Whether a value of this type is nothing but data: it can be no size, no test on sizes and no function.
+bool isPlainData(const Type& type) {
+  return type != ScalarType::I64 && type != ScalarType::Bool && !type.is(TypeKind::Tuple) &&
+         !type.is(TypeKind::Function);
+}
+
 bool mentionsAny(const Type& type, const std::set<Symbol>& variables) {
   if (type.is(TypeKind::Variable)) return variables.contains(type.symbol());
   const auto inLength = [&](const Symbol& variable) { return mentions(type.length(), variable); };
@@ -188,6 +194,36 @@ void Expander::matchAnnotations(const checked::Binders& binders, std::vector<Bou
   for (const auto& [value, annotation] : followers) {
     if (const auto type = matcher.solved(annotation)) *value = constrain(*value, *type, span);
   }
+}
+
+std::optional<Term> Expander::resultByContract(const Closure& function, const Values& arguments, const Span& span) {
+  if (contracts_ == nullptr || !contracts_->contains(function.function)) return std::nullopt;
+  const Contract& contract = contracts_->at(function.function);
+  TypeMatcher matcher;
+  for (std::size_t at = 0; at < arguments.size(); ++at) {
+    const auto* term = arguments[at].as<Term>();
+    if (term == nullptr || !isPlainData(term->type()) || !matcher.match(contract.parameters[at], term->type())) {
+      return std::nullopt;
+    }
+  }
+  const auto fits = matcher.solve();
+  const SizeSubstitution& sizes = matcher.substitution.sizes;
+  std::set<Symbol> variables;
+  collectVariables(contract.result, variables);
+  for (const Requirement& requirement : contract.requirements) collectVariables(requirement.condition, variables);
+  const Type result = substitute(contract.result, matcher.substitution);
+  if (!fits || !std::ranges::all_of(variables, [&](const Symbol& it) { return sizes.contains(it); }) ||
+      !isPlainData(result) ||
+      !sameStructure(result, ground(function.function->body.shape, *function.context.grounding))) {
+    return std::nullopt;
+  }
+
+  state(*fits, span, "the arguments' sizes must match the annotations of this function");
+  for (const Requirement& requirement : contract.requirements) {
+    state(substitute(requirement.condition, sizes), span,
+          "this function requires " + toString(requirement.condition) + ", in its own names");
+  }
+  return Term::variable(Symbol::fresh("result"), result, span);
 }
 
 Value Expander::constrain(const Value& value, const Type& type, const Span& span) {

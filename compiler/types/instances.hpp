@@ -13,7 +13,8 @@ std::shared_ptr<const Grounding> openGrounding(const Scheme& scheme, const Span&
 std::shared_ptr<const Grounding> groundingFor(const Scheme& scheme, std::span<const Type> types, const Span& span);
 
 Program entryOf(const checked::Definition& definition);
-DefinitionSummary summaryOf(const checked::Definition& definition);
+/// Each may use those before it, which are not expanded again.
+std::vector<DefinitionSummary> summariesOf(std::span<const std::shared_ptr<const checked::Definition>> definitions);
 Expansion expandCall(const checked::Definition& definition, const std::vector<Term>& arguments, const Span& span);
 TypedRule expandRule(const std::shared_ptr<const CheckedRule>& rule, const ast::Declaration& declaration);
 

@@ -6,7 +6,6 @@
 #include <fstream>
 #include <sstream>
 
-#include "core/support.hpp"
 #include "syntax/parser.hpp"
 #include "types/inference.hpp"
 #include "types/instances.hpp"
@@ -190,7 +189,7 @@ std::vector<DefinitionSummary> Module::check() const {
     if (declaration.kind == DeclarationKind::Rule) rule(declaration);
     if (declaration.kind == DeclarationKind::Definition && declaration.name == "main") entry(declaration.name);
   }
-  return mapped(contents_->own, [](const auto& definition) { return summaryOf(*definition); });
+  return summariesOf(contents_->own);
 }
 
 bool Module::defines(const std::string& name) const { return contents_->visible.contains(name); }

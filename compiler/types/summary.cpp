@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "core/support.hpp"
 #include "types/expander.hpp"
 #include "types/instances.hpp"
 
@@ -88,12 +89,10 @@ Type typeOf(const Value& value) {
   return Type::tuple(std::move(components));
 }
 
-}  // namespace
-
-DefinitionSummary summaryOf(const checked::Definition& definition) {
+DefinitionSummary summaryOf(const checked::Definition& definition, expansion::Contracts& contracts) {
   const checked::Function& function = definition.function;
   const bool isOutline = std::ranges::any_of(function.parameters.patterns, maySupplySizes);
-  expansion::Expander expander(isOutline ? expansion::Purpose::Outline : expansion::Purpose::Program);
+  expansion::Expander expander(isOutline ? expansion::Purpose::Outline : expansion::Purpose::Program, &contracts);
   auto& frame = expander.enter(function, {nullptr, openGrounding(definition.scheme, definition.span), {}});
   expander.bindVariables(function.parameters, frame);
   const Type like = expansion::Expander::withFreshSizes(ground(function.body.shape, *frame.context.grounding));
@@ -101,6 +100,13 @@ DefinitionSummary summaryOf(const checked::Definition& definition) {
   if (isSpace) return {definition.name + ": space", {}};
   const Term body = expander.whole(expander.evaluate(function.body, frame), like, function.body.span);
   auto requirements = expander.requirementsWith(body);
+
+  const auto& patterns = function.parameters.patterns;
+  const auto isData = [&](const checked::Pattern& it) { return frame.slots[it.slot].as<Term>() != nullptr; };
+  if (!patterns.empty() && std::ranges::all_of(patterns, isData)) {
+    const auto types = mapped(patterns, [&](const checked::Pattern& it) { return typeOf(frame.slots[it.slot]); });
+    contracts[&function] = {types, body.type(), requirements};
+  }
 
   Names names;
   for (const checked::Unknown& unknown : function.parameters.unknowns) {
@@ -139,6 +145,13 @@ DefinitionSummary summaryOf(const checked::Definition& definition) {
         toString(requirement.condition, [&](const Size& it) { return toString(it, namer); }));
   }
   return summary;
+}
+
+}  // namespace
+
+std::vector<DefinitionSummary> summariesOf(std::span<const std::shared_ptr<const checked::Definition>> definitions) {
+  expansion::Contracts contracts;
+  return mapped(definitions, [&](const auto& definition) { return summaryOf(*definition, contracts); });
 }
 
 }  // namespace rise

@@ -170,3 +170,17 @@ TEST_CASE("Imports are relative, transitive and read once", "[types][import]") {
   CHECK_THAT(errorIn("import \"none.rise\""), ContainsSubstring("a.rise:1:8: error: cannot read"));
   CHECK_THAT(errorIn("import \"lib\""), ContainsSubstring("it is a folder"));
 }
+
+TEST_CASE("Describing a definition does not expand the earlier ones again", "[types][check][limits]") {
+  // Expanded, the last would be 2^40 stages.
+  std::string text = "def f0(xs: (n+1).t) = drop(1, xs)";
+  for (int level = 0; level < 40; ++level) {
+    const std::string previous = "f" + std::to_string(level);
+    text += " def f" + std::to_string(level + 1) + "(xs) = " + previous + "(" + previous + "(xs))";
+  }
+  const DefinitionSummary last = moduleOf(text).check().back();
+  CHECK(last.signature == "f40(xs: n.t): (n-1099511627776).t");
+  CHECK(last.requirements == std::vector<std::string>{"n >= 1099511627776"});
+  CHECK_THAT(errorOf([] { moduleOf("def f(xs) = take(4, xs)\ndef g(xs: 3.t) = f(xs)").check(); }),
+             ContainsSubstring("2:18: error: this function requires n >= 4"));
+}
