@@ -6,7 +6,6 @@
 #include "rewrite/schedule/schedules.hpp"
 #include "rewrite/stages/access.hpp"
 #include "rewrite/stages/operators.hpp"
-#include "rewrite/stages/shapes.hpp"
 #include "rewrite/stages/substitute.hpp"
 
 namespace rise::stages {
@@ -36,72 +35,76 @@ bool isLong(const Reduction& reduction, int level) {
   return reduction.grouping == Grouping::Free && (length ? *length > longestUnsplit : level < levelsOfUnknownLength);
 }
 
-Exprs elementsAt(Graph& graph, const Reduction& reduction, const Size& index) {
-  return Substitution(graph, {{reduction.axis.symbol, index}})(reduction.elements);
+Exprs select(Graph& graph, const Condition& condition, Exprs whenTrue, const Exprs& whenFalse) {
+  Expr test = graph.test(condition);
+  std::ranges::transform(whenTrue, whenFalse, whenTrue.begin(),
+                         [&](Expr a, Expr b) { return graph.ifThenElse(test, a, b); });
+  return whenTrue;
 }
 
-/// A sequential reduction along `axis` over the elements at `index`, which passes over those beyond the end.
-Expr foldOfBlock(Graph& graph, const Reduction& whole, const Axis& axis, const Size& index, Exprs initial) {
+/// The sequential reduction of one block, without the initial value. It passes over what lies beyond the end.
+Expr foldOfBlock(const Reduction& whole, const Axis& block, Blocks blocks, const Scheduling& scheduling) {
+  Graph& graph = scheduling.graph;
+  const Axis step = graph.axis("k", blockLength);
+  const Size index = blocks == Blocks::Adjacent ? block.index() * blockLength + step.index()
+                                                : block.index() + step.index() * block.extent;
   const Exprs& totals = whole.op.left;
-  Exprs steps = applyOperator(graph, whole.op, totals, elementsAt(graph, whole, index));
-  Expr isInside = graph.test(less(index, whole.axis.extent));
-  for (std::size_t position = 0; position < steps.size(); ++position) {
-    steps[position] = graph.ifThenElse(isInside, steps[position], totals[position]);
-  }
+  const Exprs elements = Substitution(graph, {{whole.axis.symbol, index}})(whole.elements);
+  Exprs next = applyOperator(graph, whole.op, totals, elements);
+  const auto neutral = neutralOf(graph, whole.op, scheduling.target.floatMode);
+  if (!neutral) next = select(graph, equal(step.index(), 0), elements, next);
   return graph.reduce(
-      {.axis = axis, .grouping = Grouping::Sequential, .op = {totals, {}, steps}, .initial = std::move(initial)});
+      {.axis = step,
+       .grouping = Grouping::Sequential,
+       .op = {totals, {}, select(graph, less(index, whole.axis.extent), next, totals)},
+       .initial = neutral.value_or(mapped(totals, [&](Expr total) { return graph.zero(total->type); }))});
+}
+
+Axis blocksOf(Graph& graph, const Reduction& whole) {
+  return graph.axis("block", divideUp(whole.axis.extent, blockLength));
 }
 
 /// The same reduction over a stage of its blocks' totals.
-Reduction overBlocks(const Reduction& whole, std::vector<Axis> axes, Blocks blocks, const Scheduling& scheduling) {
+Reduction overBlocks(Reduction whole, std::vector<Axis> axes, Blocks blocks, const Scheduling& scheduling) {
   Graph& graph = scheduling.graph;
-  const Size count = divideUp(whole.axis.extent, blockLength);
-  const Axis block = graph.axis("block", count);
-  const auto indexOf = [&](const Size& step) {
-    return blocks == Blocks::Adjacent ? block.index() * blockLength + step : block.index() + step * count;
-  };
-  const auto neutral = neutralOf(graph, whole.op, scheduling.target.floatMode);
-  const std::int64_t first = neutral ? 0 : 1;
-  const Axis step = graph.axis("k", blockLength - first);
-  Expr fold = foldOfBlock(graph, whole, step, indexOf(step.index() + first),
-                          neutral ? *neutral : elementsAt(graph, whole, indexOf(0)));
-  axes.push_back(block);
-  const Stage& totals = graph.map("partial", axes, graph.results(fold));
-
-  Reduction result = whole;
-  result.axis = axes.back() = graph.axis("block", count);
-  result.elements = graph.reads(totals, indicesOf(axes), whole.initial);
-  return result;
+  axes.push_back(blocksOf(graph, whole));
+  const Stage& totals = graph.map("partial", axes, graph.results(foldOfBlock(whole, axes.back(), blocks, scheduling)));
+  whole.axis = axes.back() = blocksOf(graph, whole);
+  whole.elements = graph.reads(totals, indicesOf(axes), whole.initial);
+  return whole;
 }
 
-/// The scan of `reduction` at each point of `axes` as a stage. Where it is long, the stage has two more axes: the
-/// block, and the position in it.
-const Stage& scanStage(Reduction reduction, std::vector<Axis> axes, int level, const Scheduling& scheduling) {
-  Graph& graph = scheduling.graph;
+const Stage& sequentialScan(Graph& graph, const std::string& name, Reduction reduction, std::vector<Axis> axes) {
   const Type element = typeOf(reduction.initial);
-  Expr fold = nullptr;
-  if (isLong(reduction, level)) {
-    const Reduction totals = overBlocks(reduction, axes, Blocks::Adjacent, scheduling);
-    const Stage& carries = scanStage(totals, axes, level + 1, scheduling);
-    const Axis block = graph.axis("block", totals.axis.extent);
-    const Size previous = block.index() - 1;
-    std::vector<Size> indices = indicesOf(axes);
-    if (carries.axes.size() > axes.size() + 1) indices.push_back(previous / blockLength);
-    indices.push_back(carries.axes.size() > axes.size() + 1 ? previous % blockLength : previous);
-    Exprs initial = graph.reads(carries, indices, reduction.initial);
-    for (std::size_t position = 0; position < initial.size(); ++position) {
-      initial[position] =
-          graph.ifThenElse(graph.test(atLeast(previous, 0)), initial[position], reduction.initial[position]);
-    }
-    const Axis step = graph.axis("k", blockLength);
-    fold = foldOfBlock(graph, reduction, step, block.index() * blockLength + step.index(), initial);
-    axes.push_back(block);
-  } else {
-    reduction.grouping = Grouping::Sequential;
-    fold = graph.reduce(std::move(reduction));
-  }
-  axes.push_back(graph.axis("position", fold->reduction->axis.extent));
-  return graph.add({.kind = StageKind::Scan, .name = "carries", .axes = axes, .body = {fold}, .element = element});
+  axes.push_back(graph.axis("position", reduction.axis.extent));
+  reduction.grouping = Grouping::Sequential;
+  return graph.add(
+      {.kind = StageKind::Scan, .name = name, .axes = axes, .body = {graph.reduce(reduction)}, .element = element});
+}
+
+/// The scan of `whole` at each point of `axes`, as a stage with one more axis.
+const Stage& blockedScan(const Reduction& whole, std::vector<Axis> axes, int level, const Scheduling& scheduling) {
+  Graph& graph = scheduling.graph;
+  if (!isLong(whole, level)) return sequentialScan(graph, "carries", whole, axes);
+  const auto at = [&, outer = indicesOf(axes)](const Stage& stage, std::vector<Size> indices) {
+    indices.insert(indices.begin(), outer.begin(), outer.end());
+    return graph.reads(stage, indices, whole.initial);
+  };
+  std::vector<Axis> blocks = axes;
+  blocks.push_back(blocksOf(graph, whole));
+  Expr fold = foldOfBlock(whole, blocks.back(), Blocks::Adjacent, scheduling);
+  const Stage& local = sequentialScan(graph, "local", *fold->reduction, blocks);
+
+  Reduction totals = whole;
+  totals.axis = blocksOf(graph, whole);
+  totals.elements = at(local, {totals.axis.index(), blockLength - 1});
+  const Stage& carries = blockedScan(totals, axes, level + 1, scheduling);
+
+  axes.push_back(graph.axis("position", whole.axis.extent));
+  const Size block = axes.back().index() / blockLength;
+  const Exprs carry = select(graph, atLeast(block, 1), at(carries, {block - 1}), whole.initial);
+  return graph.map("carries", axes,
+                   applyOperator(graph, whole.op, carry, at(local, {block, axes.back().index() % blockLength})));
 }
 
 }  // namespace
@@ -128,9 +131,7 @@ Term scheduleBlockedReduction(const Stage& stage, const Scheduling& scheduling) 
 Term scheduleBlockedScan(const Stage& stage, const Scheduling& scheduling) {
   const auto axes = stage.parallelAxes();
   if (stage.kind != StageKind::Scan || !hasFewPoints(axes, scheduling) || !isLong(stage.reduction(), 0)) return {};
-  const Stage& blocks = scanStage(stage.reduction(), {axes.begin(), axes.end()}, 0, scheduling);
-  return mapAtDepth(static_cast<int>(axes.size()), schedulePlainly(blocks, scheduling),
-                    [&](const Term& row) { return joinTiles(row, {&stage.axes.back().extent, 1}); });
+  return schedulePlainly(blockedScan(stage.reduction(), {axes.begin(), axes.end()}, 0, scheduling), scheduling);
 }
 
 }  // namespace rise::stages

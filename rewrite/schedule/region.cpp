@@ -156,7 +156,7 @@ class RegionWriter {
       rebuilder_.bindIndex(number, rest);
       return row(level, number);
     };
-    return {rebuilder_.function("step", stream.type().element(), body, Hoisting::Stops), stream};
+    return {rebuilder_.function("window", stream.type().element(), body, Hoisting::Stops), stream};
   }
 
   /// A level's fields at the point that `axes` name in its row, which is row `number` of a stream.

@@ -28,7 +28,7 @@ inline constexpr std::int64_t cpuLanes = 16;
 
 /// Long reductions at few points: partial results of blocks, level by level.
 Term scheduleBlockedReduction(const Stage& stage, const Scheduling& scheduling);
-/// Long scans of few rows: the totals of blocks, their scan, and each block from its carry.
+/// Long scans of few rows: each block alone, the scan of their totals, and a pass that combines the two.
 Term scheduleBlockedScan(const Stage& stage, const Scheduling& scheduling);
 /// The stage with the stencils that feed it, in overlapped tiles that stream through circular buffers.
 Term scheduleStencil(const Stage& stage, const Scheduling& scheduling);

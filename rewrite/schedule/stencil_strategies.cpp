@@ -10,6 +10,7 @@
 #include "rewrite/schedule/region.hpp"
 #include "rewrite/schedule/schedule.hpp"
 #include "rewrite/stages/assemble.hpp"
+#include "rewrite/stages/shapes.hpp"
 
 namespace rise {
 namespace {
@@ -90,8 +91,7 @@ class TileRewriter {
       if (Term body = onBody_(term, place.facts())) return body;
     }
     std::vector<Term> parts = partsOf(term);
-    const bool arranges =
-        primitive && (infoOf(*primitive).layout || (primitive == Primitive::Map && isLayout(parts[0])));
+    const bool arranges = arrangesLastArgument(term);
     const bool joins = arranges && (role == Role::Joined || primitive == Primitive::Join ||
                                     (primitive == Primitive::Map && parts[0].contains(Primitive::Join)));
     for (std::size_t position = 0; position < parts.size(); ++position) {

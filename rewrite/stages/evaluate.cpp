@@ -4,8 +4,10 @@
 
 #include "core/support.hpp"
 #include "rewrite/place.hpp"
+#include "rewrite/properties.hpp"
 #include "rewrite/stages/access.hpp"
 #include "rewrite/stages/evaluator.hpp"
+#include "rewrite/stages/shapes.hpp"
 
 namespace rise::stages {
 namespace {
@@ -27,6 +29,13 @@ bool isConstantData(const Term& term) {
 /// The low-level primitives that say nothing of where or in what order to compute.
 bool isTransparent(Primitive primitive) {
   return infoOf(primitive).level != Level::Low || primitive == PadEmpty || primitive == Peek;
+}
+
+/// A low-level call, under any layouts that its result is written through.
+bool isLowLevel(const Term& term) {
+  const auto primitive = calledPrimitive(term);
+  if (!primitive || !term.contains(Level::Low)) return false;
+  return !isTransparent(*primitive) || (arrangesLastArgument(term) && isLowLevel(term.argument()));
 }
 
 /// It costs nothing to repeat, and its indices may be composed with more.
@@ -120,7 +129,7 @@ Value Evaluator::array(const Term& term) {
 Value Evaluator::call(const Term& term) {
   Operation operation{term, callOf(term)};
   const auto primitive = operation.call.saturated();
-  if (!primitive || !isTransparent(*primitive)) return opaque(term);
+  if (!primitive || isLowLevel(term)) return opaque(term);
   for (const Term& argument : operation.call.arguments) {
     operation.values.push_back(isData(argument.type()) ? evaluate(argument) : Value());
   }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/support.hpp"
+#include "rewrite/properties.hpp"
 
 namespace rise::stages {
 namespace {
@@ -16,6 +17,12 @@ Term packNext(const Type& type, std::span<const Term>& scalars) {
 }
 
 }  // namespace
+
+bool arrangesLastArgument(const Term& term) {
+  const auto primitive = calledPrimitive(term);
+  if (primitive == Primitive::Map) return isLayout(term.function().argument());
+  return primitive && (infoOf(*primitive).layout || primitive == Primitive::Unzip);
+}
 
 Term iota(const Size& length) {
   return build::generate(length, [](const Term& index) { return index; });

@@ -5,6 +5,9 @@
 
 namespace rise::stages {
 
+/// A layout primitive, `unzip`, or a `map` of such, on an array.
+bool arrangesLastArgument(const Term& term);
+
 Term iota(const Size& length);
 /// `function` on the elements of `array` that lie `depth` dimensions down.
 Term mapAtDepth(int depth, const Term& array, const build::Body& function);

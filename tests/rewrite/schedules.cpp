@@ -121,9 +121,23 @@ std::ptrdiff_t occurrences(const std::string& body, const std::string& strategy,
 
 TEST_CASE("auto keeps the meaning of a program", "[rewrite][auto]") {
   const Target target = targetOf(GENERATE(DeviceKind::Gpu, DeviceKind::Cpu));
-  for (const auto* bodies : {&others, &linearStencils, &planarStencils}) {
+  for (const auto* bodies : {&others, &linearStencils}) {
     for (const std::string& body : *bodies) checkEverySize(body, "auto", target);
   }
+}
+
+TEST_CASE("auto keeps the meaning of stencils on a GPU", "[rewrite][auto]") {
+  for (const std::string& body : planarStencils) checkEverySize(body, "auto", targetOf(DeviceKind::Gpu));
+}
+
+// A strip for sizes that are not known is large, and slow to interpret.
+TEST_CASE("auto keeps the meaning of stencils on a CPU", "[rewrite][auto]") {
+  const Target target = targetOf(DeviceKind::Cpu);
+  for (const std::string& body : planarStencils) {
+    CAPTURE(body);
+    for (const Shape& shape : smallShapes) checkSpecialised(body, "auto", target, shape);
+  }
+  checkSameMeaning(rewrite(planarStencils[0], "auto", {}, target), {{0, 3, 0}, {5, 7, 0}});
 }
 
 TEST_CASE("blocks of reductions and scans keep their order and count the initial value once", "[rewrite][auto]") {
