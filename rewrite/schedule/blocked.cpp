@@ -49,15 +49,17 @@ Expr foldOfBlock(const Reduction& whole, const Axis& block, Blocks blocks, const
   const Size index = blocks == Blocks::Adjacent ? block.index() * blockLength + step.index()
                                                 : block.index() + step.index() * block.extent;
   const Exprs& totals = whole.op.left;
-  const Exprs elements = Substitution(graph, {{whole.axis.symbol, index}})(whole.elements);
+  // An operator that indexes a table must see only real elements, also where its result is not used.
+  const bool canFail = !nodesOf(whole.op.results, NodeKind::Check).empty();
+  const Size source = canFail ? min(index, whole.axis.extent - 1) : index;
+  const Exprs elements = Substitution(graph, {{whole.axis.symbol, source}})(whole.elements);
   Exprs next = applyOperator(graph, whole.op, totals, elements);
   const auto neutral = neutralOf(graph, whole.op, scheduling.target.floatMode);
   if (!neutral) next = select(graph, equal(step.index(), 0), elements, next);
-  return graph.reduce(
-      {.axis = step,
-       .grouping = Grouping::Sequential,
-       .op = {totals, {}, select(graph, less(index, whole.axis.extent), next, totals)},
-       .initial = neutral.value_or(mapped(totals, [&](Expr total) { return graph.zero(total->type); }))});
+  return graph.reduce({.axis = step,
+                       .grouping = Grouping::Sequential,
+                       .op = {totals, {}, select(graph, less(index, whole.axis.extent), next, totals)},
+                       .initial = neutral.value_or(whole.initial)});
 }
 
 Axis blocksOf(Graph& graph, const Reduction& whole) {
