@@ -65,7 +65,7 @@ Term vectorLoop(Rebuilder& rebuilder, Primitive map, const Axis& axis, std::int6
   const Term point =
       rebuilder.indexFunction(axis, [&] { return tupleOrSingle(rebuilder.build(scalars)); }, Hoisting::Allowed);
   const auto vector = [&](const Term& indices) {
-    const Term computed = build::call(MapLanes, {point, indices});
+    Term computed = build::call(MapLanes, {point, indices});
     if (type == typeOf(scalars)) return computed;
     return build::let("vectors", computed, [&](const Term& vectors) {
       int component = 0;

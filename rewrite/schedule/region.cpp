@@ -50,7 +50,7 @@ class RegionWriter {
     for (std::size_t level = halos_.size() - 1; level > 0; --level) {
       const Term rows = row(level, {});
       const Term value = loops_ == Loops::HighLevel ? rows : build::call(ToPrivate, {rows});
-      buffers_[level] = &graph_.wrap(StageKind::Buffer, rebuilder_.bind(nameOf(level), value));
+      buffers_[level] = {bufferOf(level, value)};
     }
     return row(0, {});
   }
@@ -84,6 +84,22 @@ class RegionWriter {
   std::string nameOf(std::size_t level) const {
     const Level& own = stencil_.levels[level];
     return own.isInput ? "loaded" : own.name.empty() ? "stage" : own.name;
+  }
+
+  /// Names the rows of a level, field by field where they have one dimension.
+  const Stage* bufferOf(std::size_t level, Term rows) {
+    const auto isSplit = [&] { return rows.type().is(TypeKind::Tuple); };
+    if (rank_ - firstRowAxis_ == 1 && !isSplit() && rows.type().element().is(TypeKind::Tuple))
+      rows = build::call(Unzip, {rebuilder_.bind(nameOf(level), rows)});
+    rows = rebuilder_.bind(nameOf(level), rows);
+    const auto named = [&](const Term& field) {
+      const bool isInLanes = field.type().is(TypeKind::Array) && field.type().element().is(TypeKind::Vector);
+      return isInLanes ? rebuilder_.bind(nameOf(level), build::call(AsScalar, {field})) : field;
+    };
+    if (!isSplit()) return &graph_.wrap(StageKind::Buffer, named(rows));
+    int component = 0;
+    const auto next = [&](const Type& /*type*/) { return named(Term::project(component++, rows)); };
+    return &graph_.wrap(StageKind::Buffer, Term::tuple(mapped(rows.type().children(), next)));
   }
 
   /// Whether a level's rows are computed as vectors. Narrow ones are only loaded and stored as vectors.
@@ -151,12 +167,16 @@ class RegionWriter {
     }
     const auto body = [&](Term rest) {
       for (auto source = sources.rbegin(); source != sources.rend(); ++source, rest = build::snd(rest)) {
-        buffers_[*source] = &graph_.wrap(StageKind::Buffer, build::fst(rest));
+        const Term window = build::fst(rest);
+        auto& rows = buffers_[*source];
+        rows.clear();
+        while (std::ssize(rows) < window.type().length().offset())
+          rows.push_back(bufferOf(*source, build::index(window, build::integer(std::ssize(rows)))));
       }
       rebuilder_.bindIndex(number, rest);
       return row(level, number);
     };
-    return {rebuilder_.function("window", stream.type().element(), body, Hoisting::Stops), stream};
+    return {rebuilder_.function("step", stream.type().element(), body, Hoisting::Stops), stream};
   }
 
   /// A level's fields at the point that `axes` name in its row, which is row `number` of a stream.
@@ -174,13 +194,13 @@ class RegionWriter {
       if (found == stencil_.uses.end() || stencil_.levels[level].isInput) return nullptr;
       const FieldUse& use = found->second;
       std::vector<Size> indices;
-      if (number)
-        indices.emplace_back(halo[firstRowAxis_ - 1].high + use.offsets[firstRowAxis_ - 1] - rings_[use.level].oldest);
+      const std::int64_t slot =
+          number ? halo[firstRowAxis_ - 1].high + use.offsets[firstRowAxis_ - 1] - rings_[use.level].oldest : 0;
       for (std::size_t axis = firstRowAxis_; axis < rank_; ++axis) {
         indices.push_back(axes[axis - firstRowAxis_].index() + halo[axis].low + use.offsets[axis] -
                           halos_[use.level][axis].low);
       }
-      return graph_.read(*buffers_[use.level], use.field, std::move(indices), read->type);
+      return graph_.read(*buffers_[use.level][slot], use.field, std::move(indices), read->type);
     };
     return Substitution(graph_, point)(replaceReads(graph_, stencil_.levels[level].fields, fromBuffer));
   }
@@ -217,7 +237,7 @@ class RegionWriter {
       const Stage& buffer = graph_.wrap(StageKind::Buffer, rebuilder_.bind("row", points));
       scalars = graph_.reads(buffer, indicesOf(axes), scalars);
     }
-    const Term whole = storesVectors ? vectorRow(axes, scalars, type, joinLanes) : scalarRow(axes, scalars, type);
+    Term whole = storesVectors ? vectorRow(axes, scalars, type, joinLanes) : scalarRow(axes, scalars, type);
     if (axes.empty() || extents_.back() == region_.extents.back()) return whole;
     return mapAtDepth(static_cast<int>(axes.size()) - 1, whole,
                       [&](const Term& line) { return cut(line, region_.extents.back()); });
@@ -235,7 +255,8 @@ class RegionWriter {
   std::vector<Size> extents_;
   /// The rest are by level.
   std::vector<std::vector<Interval>> halos_;
-  std::vector<const Stage*> buffers_;
+  /// One for each row of the window, or one for the whole region.
+  std::vector<std::vector<const Stage*>> buffers_;
   std::vector<Ring> rings_;
 };
 

@@ -1,12 +1,14 @@
 #include "rewrite/stages/access.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace rise::stages {
 namespace {
 
 constexpr std::int64_t typicalSize = 1024;
 constexpr int costOfFunction = 8;
+constexpr int windowSearchDepth = 3;
 
 /// A constant bound of `size`, from below for a `sign` of -1 and from above for 1.
 std::optional<std::int64_t> boundOf(const Size& size, int sign, const Facts& facts) {
@@ -23,7 +25,53 @@ std::optional<std::int64_t> boundOf(const Size& size, int sign, const Facts& fac
   return sign > 0 ? facts.highest(size) : facts.lowest(size);
 }
 
+/// The indices that mention an axis in one dimension of one stage.
+using IndexTest = std::function<bool(const std::vector<Size>& indices, const Axis& axis)>;
+
+/// Whether `test` holds anywhere, following the axis into the stages that it indexes, at most `depth` deep.
+bool anyAlongAxis(const Exprs& roots, const Axis& axis, int depth, const IndexTest& test,
+                  std::set<std::pair<std::size_t, std::size_t>>& visited) {
+  std::map<std::pair<std::size_t, std::size_t>, std::pair<const Stage*, std::vector<Size>>> dimensions;
+  for (Expr read : nodesOf(roots, NodeKind::Read)) {
+    for (std::size_t position = 0; position < read->sizes.size(); ++position) {
+      if (!mentions(read->sizes[position], axis.symbol)) continue;
+      auto& [stage, indices] = dimensions[{read->stage->id, position}];
+      stage = read->stage;
+      indices.push_back(read->sizes[position]);
+    }
+  }
+  return std::ranges::any_of(dimensions, [&](const auto& dimension) {
+    const auto& [stage, indices] = dimension.second;
+    return test(indices, axis) ||
+           (depth > 0 && stage->kind == StageKind::Map && visited.insert(dimension.first).second &&
+            anyAlongAxis(stage->body, stage->axes[dimension.first.second], depth - 1, test, visited));
+  });
+}
+
 }  // namespace
+
+bool runsOverWindow(const Graph& graph, const Exprs& roots, const Axis& axis) {
+  // It is added to another axis that moves in steps smaller than its extent.
+  const auto slides = [&](const std::vector<Size>& indices, const Axis& own) {
+    return std::ranges::any_of(variablesOf(graph, indices[0]), [&](const Symbol& other) {
+      const auto step = coefficientOf(indices[0], other).value_or(1).constant();
+      return other != own.symbol && step && std::abs(*step) < own.extent.offset();
+    });
+  };
+  std::set<std::pair<std::size_t, std::size_t>> visited;
+  return anyAlongAxis(roots, axis, windowSearchDepth, slides, visited);
+}
+
+bool carriesWindow(const Graph& graph, const Exprs& roots, const Axis& axis) {
+  const auto overlaps = [&](const std::vector<Size>& indices, const Axis& /*own*/) {
+    const auto isShifted = [&](const Size& index) { return index != indices[0] && (index - indices[0]).constant(); };
+    const auto hasUnitStep = [&](const Symbol& other) { return coefficientOf(indices[0], other) == Size(1); };
+    return std::ranges::any_of(indices, isShifted) ||
+           std::ranges::count_if(variablesOf(graph, indices[0]), hasUnitStep) > 1;
+  };
+  std::set<std::pair<std::size_t, std::size_t>> visited;
+  return anyAlongAxis(roots, axis, std::numeric_limits<int>::max(), overlaps, visited);
+}
 
 std::vector<Symbol> variablesOf(const Graph& graph, const Size& index) {
   std::set<Symbol> variables;

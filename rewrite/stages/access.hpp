@@ -35,6 +35,11 @@ std::optional<Interval> offsetBounds(const Graph& graph, const Size& index, cons
 /// Whether every read that depends on the axis has it in its last index only, with a stride of one.
 bool isContiguous(std::span<const Expr> roots, const Symbol& axis);
 
+/// Whether the axis runs over the elements of a sliding window, here or a few stages back.
+bool runsOverWindow(const Graph& graph, const Exprs& roots, const Axis& axis);
+/// Whether a window slides along the axis, here or in any stage before.
+bool carriesWindow(const Graph& graph, const Exprs& roots, const Axis& axis);
+
 /// The number of atoms in a size, counting each occurrence.
 int complexityOf(const Size& size);
 /// Beyond this an index is not composed with another: the array between them is stored.

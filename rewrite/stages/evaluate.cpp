@@ -226,7 +226,7 @@ Value Evaluator::lookUp(const Value& array, Expr index, const Span& span) {
   }
   const Size& length = array.axis->extent;
   const Size position = graph_.check(index, length, reached, guards_, span);
-  const Value element = elementOf(graph_, array, position);
+  Value element = elementOf(graph_, array, position);
   const auto checked = position.variable();
   if (!checked || !graph_.isCheck(*checked) || (index->is(NodeKind::Index) && index->sizes[0] == position))
     return element;

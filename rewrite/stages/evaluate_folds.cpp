@@ -18,8 +18,6 @@ constexpr std::int64_t longestUnrolledWindow = 128;
 /// How often nested unrolling may repeat a term that has loops of its own.
 constexpr std::int64_t mostCopies = 64;
 constexpr int mostAccumulatorScalars = 16;
-/// How many stages deep to look for the window behind a reduction's elements.
-constexpr int windowSearchDepth = 3;
 
 bool hasFloats(const Type& type) {
   return std::ranges::any_of(leavesOf(type), [](const Leaf& leaf) { return isFloat(leaf.type); });
@@ -28,26 +26,6 @@ bool hasFloats(const Type& type) {
 bool hasLoops(const Term& term) {
   constexpr std::array loops = {Map, Reduce, ReduceSeq, Scan, ScanSeq, Iterate};
   return std::ranges::any_of(loops, [&](Primitive loop) { return term.contains(loop); });
-}
-
-/// Whether `axis` runs over a sliding window: some index adds it to another axis that moves in smaller steps.
-bool isWindow(const Graph& graph, const Exprs& roots, const Axis& axis, int depth) {
-  for (Expr read : nodesOf(roots, NodeKind::Read)) {
-    for (std::size_t position = 0; position < read->sizes.size(); ++position) {
-      const Size& index = read->sizes[position];
-      if (!mentions(index, axis.symbol)) continue;
-      const auto slides = [&](const Symbol& other) {
-        const auto step = coefficientOf(index, other).value_or(1).constant();
-        return other != axis.symbol && step && std::abs(*step) < axis.extent.offset();
-      };
-      if (std::ranges::any_of(variablesOf(graph, index), slides)) return true;
-      const Stage& stage = *read->stage;
-      if (depth > 0 && stage.kind == StageKind::Map && isWindow(graph, stage.body, stage.axes[position], depth - 1)) {
-        return true;
-      }
-    }
-  }
-  return false;
 }
 
 /// The elements of a window by column. Neighbouring windows then have whole partial results in common.
@@ -75,6 +53,7 @@ Value Evaluator::unrolled(const Operation& operation, std::int64_t count) {
   const Term& op = operation.call.arguments[0];
   const Pushed<std::int64_t> pushed(unrolled_, count);
   std::vector<Value> elements;
+  elements.reserve(count + 1);
   for (std::int64_t index = 0; index < count; ++index)
     elements.push_back(elementOf(graph_, operation.values[2], index));
   const auto combined = [&](std::span<const Value> values) {
@@ -168,8 +147,7 @@ Value Evaluator::fold(const Operation& operation) {
   const Size& length = operation.call.arguments[2].type().length();
   const bool isTotal = primitive == Reduce || primitive == ReduceSeq;
   if (const auto count = length.constant(); isTotal && count && *count <= longestUnrolledWindow) {
-    const bool isShort =
-        *count <= longestUnrolledLoop || isWindow(graph_, scalarsOf(array), *array.axis, windowSearchDepth);
+    const bool isShort = *count <= longestUnrolledLoop || runsOverWindow(graph_, scalarsOf(array), *array.axis);
     if (isShort && mayUnroll(*count, op)) return unrolled(operation, *count);
   }
 

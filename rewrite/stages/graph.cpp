@@ -1,6 +1,7 @@
 #include "rewrite/stages/graph.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/arithmetic.hpp"
 #include "core/index_arithmetic.hpp"
@@ -51,7 +52,7 @@ bool Node::uses(const Symbol& variable) const { return std::ranges::binary_searc
 
 Type Stage::type() const {
   Type result = element;
-  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) result = Type::array(axis->extent, result);
+  for (const Axis& axis : axes | std::views::reverse) result = Type::array(axis.extent, result);
   return result;
 }
 
@@ -307,8 +308,8 @@ Exprs nodesOf(std::span<const Expr> roots) {
     std::ranges::copy_if(inputs, std::back_inserter(nodes), [&](Expr input) { return seen.insert(input).second; });
   };
   visit(roots);
-  for (std::size_t next = 0; next < nodes.size(); ++next) {
-    Expr node = nodes[next];
+  for (std::size_t next = 0; next < nodes.size();) {
+    Expr node = nodes[next++];
     visit(node->operands);
     visit(node->checks);
   }

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/support.hpp"
+#include "rewrite/stages/access.hpp"
 #include "rewrite/stages/evaluate.hpp"
 #include "rewrite/stages/fuse.hpp"
 #include "rewrite/stages/value.hpp"
@@ -16,11 +17,13 @@ constexpr std::int64_t longestShortAxis = 4;
 constexpr std::int64_t longestList = 16;
 constexpr int mostElementScalars = 64;
 
-bool isShort(const Axis& axis, const Value& element) {
+bool isShort(const Graph& graph, const Axis& axis, const Value& element) {
   const auto isListed = [&](Expr scalar) { return scalar->is(NodeKind::Choose) && scalar->sizes[0] == axis.index(); };
   const auto extent = axis.extent.constant();
-  return extent && *extent >= 1 &&
-         *extent <= (std::ranges::any_of(scalarsOf(element), isListed) ? longestList : longestShortAxis);
+  if (!extent || *extent < 1 || *extent > longestList) return false;
+  const Exprs scalars = scalarsOf(element);
+  return std::ranges::any_of(scalars, isListed) ||
+         (*extent <= longestShortAxis && !carriesWindow(graph, scalars, axis));
 }
 
 /// The value as one stage, where it is an array of elements that hold few scalars.
@@ -36,7 +39,7 @@ std::optional<Output> denseOutput(Graph& graph, const Value& value, ShortAxes sh
   std::vector<Axis> axes;
   std::vector<Axis> unrolled;
   for (const Axis& axis : all) {
-    const bool unrolls = shortAxes == ShortAxes::Unroll && isShort(axis, *element) &&
+    const bool unrolls = shortAxes == ShortAxes::Unroll && isShort(graph, axis, *element) &&
                          *count * axis.extent.offset() <= mostElementScalars;
     if (unrolls) *count *= static_cast<int>(axis.extent.offset());
     (unrolls ? unrolled : axes).push_back(axis);
@@ -111,8 +114,8 @@ Pipeline pipelineOf(std::vector<Output> outputs) {
     if (output.stage != nullptr) addReader(output.stage, nullptr);
     for (Expr read : nodesOf(scalarsOf(output.value), NodeKind::Read)) addReader(read->stage, nullptr);
   }
-  for (std::size_t next = 0; next < pipeline.stages.size(); ++next) {
-    const Stage* reader = pipeline.stages[next];
+  for (std::size_t next = 0; next < pipeline.stages.size();) {
+    const Stage* reader = pipeline.stages[next++];
     for (Expr read : nodesOf(rootsOf(*reader), NodeKind::Read)) addReader(read->stage, reader);
   }
   std::ranges::sort(pipeline.stages, {}, &Stage::id);

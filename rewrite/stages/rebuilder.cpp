@@ -231,7 +231,7 @@ Term Rebuilder::read(Expr node) {
       for (; component >= componentsIn(type.children()[position], stage); ++position) {
         component -= componentsIn(type.children()[position], stage);
       }
-      term = Term::project(position, term);
+      term = term.is(TermKind::Tuple) ? Term(term.children()[position]) : Term::project(position, term);
     } else if (type.element().is(TypeKind::Vector)) {
       term = build::call(Primitive::AsScalar, {term});
     } else if (!indices.empty()) {

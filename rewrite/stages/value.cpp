@@ -1,6 +1,7 @@
 #include "rewrite/stages/value.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/support.hpp"
 #include "rewrite/stages/substitute.hpp"
@@ -56,7 +57,7 @@ Value arrayValue(const Axis& axis, Value element) {
 }
 
 Value arrayValue(std::span<const Axis> axes, Value element) {
-  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) element = arrayValue(*axis, std::move(element));
+  for (const Axis& axis : axes | std::views::reverse) element = arrayValue(axis, std::move(element));
   return element;
 }
 
@@ -92,6 +93,7 @@ Value merged(Graph& graph, const std::vector<Value>& values, const std::function
     return arrayValue(axis, merged(graph, elements, merge));
   }
   std::vector<Value> components;
+  components.reserve(first.parts.size());
   for (std::size_t position = 0; position < first.parts.size(); ++position) {
     components.push_back(
         merged(graph, mapped(values, [&](const Value& tuple) { return tuple.parts[position]; }), merge));

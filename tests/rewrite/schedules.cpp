@@ -189,6 +189,13 @@ TEST_CASE("every spelling of a stencil gets the same rings", "[rewrite][circular
   CHECK(rings("let s = diff(xs) in plus(diff(diff(s)), diff(diff(map(f, s))))") == 4);
 }
 
+TEST_CASE("a narrow tile keeps its columns, and colour planes share their work", "[rewrite][circularBuffering]") {
+  const std::string strategy = "tileOverlapped(8, 4) ; vectorCircularBuffering(4)";
+  const std::string planes = "let s = box(skew(a)) in [1, 2, 3] |> map(fun gain => map2D(mul(gain), s))";
+  CHECK(occurrences(planes, strategy, DeviceKind::Gpu, "asVector(4)") == 2);
+  CHECK(occurrences(planes, strategy, DeviceKind::Gpu, "iota(3)") == 0);
+}
+
 TEST_CASE("the stencil strategies say why they do not apply", "[rewrite][tileOverlapped][circularBuffering]") {
   CHECK_THAT(failureOf("map(f, xs)", "circularBuffering"), ContainsSubstring("sliding window"));
   CHECK_THAT(failureOf("map2D(f, a)", "tileOverlapped(4, 4)"), ContainsSubstring("sliding window"));
