@@ -1,0 +1,1 @@
+rise_part(lower USES rise_loops)
