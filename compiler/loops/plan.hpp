@@ -15,22 +15,21 @@ struct WorkItemId {
   int dimension;
 };
 
-/// Its arguments are, in order: each of `buffers`; each of `sizedLocals`, as local memory of that length; each of
-/// `sizes`, as a 64-bit integer; and, where `canFail`, the error record.
+/// Its arguments are, in order: each of `buffers`; each of `sizes`, as a 64-bit integer; and, where `canFail`, the error record.
 struct Kernel {
   std::string name;
   std::vector<Symbol> buffers;
-  std::vector<Buffer> sizedLocals;
   /// Size variables of the program, and the indices of the host loops round the launch.
   std::vector<Symbol> sizes;
   bool canFail = false;
 
   WorkGroupSize workGroupSize = {1, 1, 1};
-  /// A launch where one of these is 0 has nothing to do.
   std::array<Size, 3> groups = {1, 1, 1};
   std::vector<WorkItemId> ids;
   /// All the local memory of a work-group.
   Size localMemoryBytes;
+  /// What holds wherever it is launched, the ranges of `ids` included.
+  Facts facts;
   Block body;
 };
 
@@ -49,6 +48,7 @@ struct Plan {
   Target target;
   std::vector<Symbol> sizes;
   std::vector<Requirement> requirements;
+  Facts facts;
 
   /// One for each parameter that is not a `nat`, in order. A scalar is a buffer of one element. None is written.
   std::vector<Buffer> inputs;

@@ -26,6 +26,9 @@ using Operand = std::variant<Variable, Scalar, Size, Condition>;
 
 ScalarType typeOf(const Operand& operand);
 int lanesOf(const Operand& operand);
+/// The operand as an index or as a condition on indices, where it is one or is a literal.
+std::optional<Size> sizeOf(const Operand& operand);
+std::optional<Condition> conditionOf(const Operand& operand);
 
 /// A flat array of scalars.
 struct Buffer {
@@ -35,14 +38,16 @@ struct Buffer {
   AddressSpace space = AddressSpace::Global;
   /// The term that asked for it.
   Span span;
+  /// For a table of constants, what the host fills it with before any kernel runs.
+  std::shared_ptr<const std::vector<Scalar>> contents;
 };
 
 /// One element of a buffer or, for a vector, the first of adjacent ones.
 struct Address {
   Symbol buffer;
   Size index;
-
-  bool operator==(const Address& other) const = default;
+  /// Whether a vector here is known to start at a multiple of its own size.
+  bool isAligned = false;
 };
 
 struct Statement;
@@ -54,6 +59,9 @@ struct Compute {
   Primitive primitive;
   std::vector<Operand> operands;
 };
+
+/// The result, where all the operands are constants.
+std::optional<Scalar> folded(const Compute& compute);
 
 /// `condition ? whenTrue : whenFalse`, lane by lane.
 struct Select {
@@ -72,7 +80,7 @@ struct Pack {
 /// A scalar from a vector.
 struct Extract {
   Variable result;
-  Variable vector;
+  Operand vector;
   int lane;
 };
 
@@ -103,6 +111,8 @@ struct BindIndex {
   Size length;
   Operand reports;
   Span span;
+  /// What `ErrorRecord::check` says of it, once the checks are numbered.
+  int check = 0;
 };
 
 /// A buffer that lives until the end of the block.
@@ -174,9 +184,10 @@ struct Launch {
   std::size_t kernel;
 };
 
-struct Statement : std::variant<Compute, Select, Pack, Extract, Load, Store, AtomicUpdate, BindIndex, Allocate, Loop,
-                                Branch, Barrier, Swap, Launch> {
-  using variant::variant;
+using StatementKinds = std::variant<Compute, Select, Pack, Extract, Load, Store, AtomicUpdate, BindIndex, Allocate, Loop, Branch, Barrier, Swap, Launch>;
+
+struct Statement : StatementKinds {
+  using StatementKinds::variant;
 
   template <class Kind>
   const Kind* as() const {

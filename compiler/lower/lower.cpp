@@ -2,6 +2,7 @@
 
 #include "core/support.hpp"
 #include "loops/passes.hpp"
+#include "loops/walk.hpp"
 #include "lower/evaluator.hpp"
 #include "lower/storage.hpp"
 
@@ -19,7 +20,7 @@ std::vector<loops::Buffer> buffersFor(const Type& type, const std::string& name,
 
 /// The whole program as one block on the host, which the passes then cut into kernels.
 loops::Plan writeLoops(const Program& program, const Target& target, Code& code) {
-  loops::Plan plan{.name = program.name, .target = target, .sizes = program.sizes, .requirements = program.requirements};
+  loops::Plan plan{.name = program.name, .target = target, .sizes = program.sizes, .requirements = program.requirements, .facts = code.facts()};
   plan.outputs = buffersFor(program.body.type(), "output", program.body.span());
   lowering::Evaluator evaluator(code);
   plan.host = code.block([&] {
@@ -32,7 +33,7 @@ loops::Plan writeLoops(const Program& program, const Target& target, Code& code)
     write(code, Storage(code, program.body.type(), plan.outputs).place(), evaluator.evaluate(program.body, environment));
   });
   plan.temporaries = evaluator.tables();
-  plan.names = code.names();
+  plan.host = loops::cloned(plan.host, {}, code.names());
   return plan;
 }
 

@@ -1,0 +1,1 @@
+rise_part(emit USES rise_loops)

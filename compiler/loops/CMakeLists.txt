@@ -1,0 +1,1 @@
+rise_part(loops USES rise_core)

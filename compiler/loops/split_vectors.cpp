@@ -1,0 +1,94 @@
+// A GPU has vectors only for aligned accesses to memory; as scalars, the rest can share work between lanes and drop
+// the lanes that nothing uses. A CPU keeps every vector operation that OpenCL C has.
+#include <algorithm>
+
+#include "core/support.hpp"
+#include "loops/passes.hpp"
+#include "loops/walk.hpp"
+
+namespace rise::loops {
+namespace {
+
+bool isMultiple(const Size& index, std::int64_t factor, const Facts& facts) {
+  const Size inMultiples = replaceAtoms(index, [&](const AtomPointer& atom) {
+    const bool divisible = atom->kind == AtomKind::Variable && facts.proves(divides(factor, Size(atom)));
+    return divisible ? Size(0) : Size(atom);
+  });
+  return inMultiples % factor == 0;
+}
+
+bool hasVectorForm(const Compute& compute) {
+  const ScalarType type = typeOf(compute.operands[0]);
+  if (type == ScalarType::F16 || compute.result.type == ScalarType::F16) return false;
+  const bool divides = compute.primitive == Primitive::Div || compute.primitive == Primitive::Rem;
+  return !divides || isFloat(type) || (sizeOf(compute.operands[1]) && sizeOf(compute.operands[1])->constant() > 0);
+}
+
+class VectorSplitter {
+ public:
+  explicit VectorSplitter(DeviceKind device) : device_(device) {}
+
+  void run(Block& block, const Facts& facts) {
+    rebuild(block, [&](Statement& statement, Block& out) {
+      if (const auto* allocate = statement.as<Allocate>(); allocate != nullptr && allocate->buffer.space == AddressSpace::Private) {
+        private_.insert(allocate->buffer.symbol);
+      }
+      for (Block* inner : blocksOf(statement)) run(*inner, factsInside(statement, *inner, facts));
+      if (keepsVectors(statement, facts)) return out.push_back(std::move(statement));
+      split(statement, out);
+    });
+  }
+
+ private:
+  bool keepsAccess(Address& address, ScalarType type, int lanes, const Facts& facts) const {
+    if (lanes == 1) return true;
+    if (type == ScalarType::Bool || type == ScalarType::F16) return false;
+    if (device_ == DeviceKind::Cpu) return true;
+    address.isAligned = !private_.contains(address.buffer) && isMultiple(address.index, lanes, facts);
+    return address.isAligned;
+  }
+
+  bool keepsVectors(Statement& statement, const Facts& facts) const {
+    const bool isCpu = device_ == DeviceKind::Cpu;
+    const auto visitor = Overloaded{
+        [&](Load& load) { return keepsAccess(load.address, load.result.type, load.result.lanes, facts); },
+        [&](Store& store) { return keepsAccess(store.address, typeOf(store.value), store.lanes, facts); },
+        [&](Compute& compute) { return compute.result.lanes == 1 || (isCpu && hasVectorForm(compute)); },
+        [&](Select& select) { return select.result.lanes == 1 || isCpu; }, [](auto& /*other*/) { return true; }};
+    return std::visit(visitor, static_cast<StatementKinds&>(statement));
+  }
+
+  static void split(Statement& statement, Block& out) {
+    const auto resultOf = Overloaded{[](Store& /*store*/) -> Variable* { return nullptr; },
+                                     [](auto& other) -> Variable* {
+                                       if constexpr (requires { other.result; }) return &other.result;
+                                       return nullptr;
+                                     }};
+    const Variable* whole = std::visit(resultOf, static_cast<StatementKinds&>(statement));
+    Pack pack{whole != nullptr ? *whole : Variable()};
+    const int lanes = whole != nullptr ? whole->lanes : statement.as<Store>()->lanes;
+    for (int lane = 0; lane < lanes; ++lane) {
+      Statement one = statement;
+      const Parts parts = partsOf(one);
+      for (Operand* operand : parts.operands) *operand = laneOf(*operand, lane, out);
+      if (parts.address != nullptr) parts.address->index = parts.address->index + lane;
+      if (Variable* result = std::visit(resultOf, static_cast<StatementKinds&>(one))) {
+        *result = {Symbol::fresh(result->symbol.name()), result->type};
+        pack.lanes.emplace_back(*result);
+      } else {
+        one.as<Store>()->lanes = 1;
+      }
+      out.push_back(std::move(one));
+    }
+    if (whole != nullptr) out.emplace_back(std::move(pack));
+  }
+
+  DeviceKind device_;
+  std::set<Symbol> private_;
+};
+
+}  // namespace
+
+void splitVectors(Plan& plan, Kernel& kernel) { VectorSplitter(plan.target.kind).run(kernel.body, kernel.facts); }
+
+}  // namespace rise::loops
