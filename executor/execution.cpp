@@ -51,6 +51,11 @@ Execution::Slot& Execution::allocated(const Symbol& buffer) {
   rise_buffer* memory = nullptr;
   throwIfFailed(rise_buffer_create(executable_.context(), slot.bytes, &memory), slot.buffer->span);
   slot.memory.reset(memory);
+  if (const auto& contents = slot.buffer->contents) {
+    Tensor table = Tensor::zeros(slot.buffer->type, {std::ssize(*contents)});
+    for (std::size_t position = 0; position < contents->size(); ++position) table.set(position, (*contents)[position]);
+    throwIfFailed(rise_buffer_write(memory, table.bytes.data()));
+  }
   return slot;
 }
 
@@ -92,10 +97,6 @@ void Execution::launch(std::size_t index, const Observer& observer) {
     const Slot& slot = allocated(buffer);
     arguments.push_back({RISE_BUFFER, slot.memory.get(), 0});
     record.bufferBytes += slot.bytes;
-  }
-  for (const loops::Buffer& local : kernel.sizedLocals) {
-    arguments.push_back({RISE_LOCAL_BYTES, nullptr, bytesFor(local)});
-    record.localBytes += arguments.back().value;
   }
   for (const Symbol& size : kernel.sizes) arguments.push_back({RISE_INTEGER, nullptr, values_.at(size)});
   if (kernel.canFail) arguments.push_back({RISE_BUFFER, errorRecord_.get(), 0});

@@ -34,7 +34,9 @@ class KernelPrinter {
 
   std::string print(const Kernel& kernel, const std::unordered_map<Symbol, const Buffer*>& planBuffers) {
     facts_ = kernel.facts;
-    visitStatements(kernel.body, [&](const Statement& statement) { forEachUse(statement, [&](const Symbol& symbol) { ++uses_[symbol]; }); });
+    visitStatements(kernel.body, [&](const Statement& statement) {
+      forEachUse(statement, [&](const Symbol& symbol) { ++uses_[symbol]; });
+    });
     const std::set<Symbol> written = writtenBuffers(kernel.body);
     std::vector<Text> parameters;
     for (const Symbol& symbol : kernel.buffers) {
@@ -42,9 +44,11 @@ class KernelPrinter {
       parameters.push_back({fmt::format("\n    {}__global {}* restrict {}", written.contains(symbol) ? "" : "const ",
                                         operations_.memoryType(buffer->type), name(symbol))});
     }
-    for (const Symbol& size : kernel.sizes) parameters.push_back({fmt::format("\n    const long {}_argument", name(size))});
+    for (const Symbol& size : kernel.sizes)
+      parameters.push_back({fmt::format("\n    const long {}_argument", name(size))});
     if (kernel.canFail) {
-      const char* record = "typedef struct {\n  int check;\n  int is_unsigned;\n  long index;\n  long length;\n} error_record;\n";
+      const char* record =
+          "typedef struct {\n  int check;\n  int is_unsigned;\n  long index;\n  long length;\n} error_record;\n";
       parameters.push_back({fmt::format("\n    volatile __global {}* error", preamble_.need("error_record", record))});
     }
     const auto& [x, y, z] = kernel.workGroupSize;
@@ -52,7 +56,8 @@ class KernelPrinter {
     std::string head = call("void " + kernel.name, parameters).code;
     for (auto at = head.find(" \n"); at != std::string::npos; at = head.find(" \n", at)) head.erase(at, 1);
     open(head);
-    for (const Symbol& size : kernel.sizes) line(fmt::format("const {} {} = {}_argument;", indexType_, name(size), name(size)));
+    for (const Symbol& size : kernel.sizes)
+      line(fmt::format("const {} {} = {}_argument;", indexType_, name(size), name(size)));
     for (const WorkItemId& id : kernel.ids) {
       const char* kind = id.kind == LoopKind::Global ? "global" : id.kind == LoopKind::Local ? "local" : "group";
       line(fmt::format("const {} {} = get_{}_id({});", indexType_, name(id.symbol), kind, id.dimension));
@@ -82,7 +87,8 @@ class KernelPrinter {
     constexpr std::size_t longest = 40;
     std::string hint = symbol.name().substr(0, longest);
     std::erase_if(hint, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '_'; });
-    if (hint.empty() || std::islower(static_cast<unsigned char>(hint[0])) == 0 || hint.starts_with("cl_")) hint = "v" + hint;
+    if (hint.empty() || std::islower(static_cast<unsigned char>(hint[0])) == 0 || hint.starts_with("cl_"))
+      hint = "v" + hint;
     return entry->second = fmt::format("{}_{}", hint, counts_[hint]++);
   }
 
@@ -96,41 +102,50 @@ class KernelPrinter {
     if (facts_.proves(atLeast(atom.left, 0) && atLeast(atom.right, 1))) {
       // Unsigned division needs no corrections.
       const std::string bits = "u" + indexType_;
-      return converted(indexType_, infix(converted(bits, operands[0]), isQuotient ? "/" : "%", converted(bits, operands[1]))).code;
+      return converted(indexType_,
+                       infix(converted(bits, operands[0]), isQuotient ? "/" : "%", converted(bits, operands[1])))
+          .code;
     }
     const std::string function = isQuotient ? "floor_divide" : "floor_modulo";
     const char* result = isQuotient ? "x / y - (x % y < 0)" : "x % y + (x % y < 0 ? y : 0)";
-    return call(preamble_.need(function, fmt::format("{0} {1}({0} x, {0} y) {{ return y <= 0 ? 0 : {2}; }}\n", indexType_, function, result)), operands).code;
+    return call(preamble_.need(function, fmt::format("{0} {1}({0} x, {0} y) {{ return y <= 0 ? 0 : {2}; }}\n",
+                                                     indexType_, function, result)),
+                operands)
+        .code;
   }
 
   Text index(const Size& size) {
     const AtomPrinter printAtom = [&](const Atom& atom) -> std::string {
       if (atom.kind == AtomKind::Variable) return name(atom.variable);
       if (atom.kind == AtomKind::Divide || atom.kind == AtomKind::Modulo) return division(atom);
-      const auto typed = [&](const Size& operand) { return operand.constant() && indexType_ != "int" ? converted(indexType_, index(operand)) : index(operand); };
+      const auto typed = [&](const Size& operand) {
+        return operand.constant() && indexType_ != "int" ? converted(indexType_, index(operand)) : index(operand);
+      };
       return call(atom.kind == AtomKind::Min ? "min" : "max", std::array{typed(atom.left), typed(atom.right)}).code;
     };
     return {spell(size, printAtom), size.variable() || size.constant() >= 0 ? Binding::Tight : Binding::Sum};
   }
 
   Text operand(const Operand& value, int lanes = 1) {
-    const auto visitor = Overloaded{
-        [&](const Variable& variable) {
-          const auto found = waiting_.find(variable.symbol);
-          if (found == waiting_.end()) return Text{name(variable.symbol)};
-          return std::move(waiting_.extract(found).mapped().second);
-        },
-        [&](const Scalar& scalar) { return operations_.literal(scalar); },
-        [&](const Size& size) { return converted("long", index(size)); },
-        [&](const Condition& condition) {
-          return Text{toString(condition, [&](const Size& size) { return index(size).code; }), condition.isComparison() ? Binding::Comparison : Binding::Bits};
-        }};
+    const auto visitor =
+        Overloaded{[&](const Variable& variable) {
+                     const auto found = waiting_.find(variable.symbol);
+                     if (found == waiting_.end()) return Text{name(variable.symbol)};
+                     return std::move(waiting_.extract(found).mapped().second);
+                   },
+                   [&](const Scalar& scalar) { return operations_.literal(scalar); },
+                   [&](const Size& size) { return converted("long", index(size)); },
+                   [&](const Condition& condition) {
+                     return Text{toString(condition, [&](const Size& size) { return index(size).code; }),
+                                 condition.isComparison() ? Binding::Comparison : Binding::Bits};
+                   }};
     const Text text = std::visit(visitor, value);
     return lanesOf(value) < lanes ? operations_.spread(typeOf(value), lanes, text) : text;
   }
 
   void declare(const Variable& variable, const Text& value) {
-    line(fmt::format("const {} {} = {};", operations_.valueType(variable.type, variable.lanes), name(variable.symbol), value.code));
+    line(fmt::format("const {} {} = {};", operations_.valueType(variable.type, variable.lanes), name(variable.symbol),
+                     value.code));
   }
 
   void define(const Variable& variable, Text value) {
@@ -146,7 +161,9 @@ class KernelPrinter {
   }
 
   std::string pointer(const Address& address, std::string_view type) {
-    const std::string first = address.index == 0 ? name(address.buffer) : infix({name(address.buffer)}, "+", index(address.index)).at(Binding::Tight);
+    const std::string first = address.index == 0
+                                  ? name(address.buffer)
+                                  : infix({name(address.buffer)}, "+", index(address.index)).at(Binding::Tight);
     return fmt::format("({} {}*){}", qualifierOf(buffers_.at(address.buffer)->space), type, first);
   }
 
@@ -155,14 +172,17 @@ class KernelPrinter {
     const ScalarType scalar = buffers_.at(address.buffer)->type;
     std::string type = operations_.valueType(scalar, lanes);
     if (!address.isAligned) {
-      type = preamble_.need("unaligned_" + type, fmt::format("typedef {0} __attribute__((aligned({1}))) unaligned_{0};\n", type, bytesOf(scalar)));
+      type = preamble_.need(
+          "unaligned_" + type,
+          fmt::format("typedef {0} __attribute__((aligned({1}))) unaligned_{0};\n", type, bytesOf(scalar)));
     }
     return {"*" + pointer(address, type), Binding::Prefix};
   }
 
   void print(const Block& block) {
     for (const Statement& statement : block) {
-      const auto visitor = Overloaded{[&](const Loop& loop) { print(statement, loop); }, [&](const Branch& branch) { print(statement, branch); },
+      const auto visitor = Overloaded{[&](const Loop& loop) { print(statement, loop); },
+                                      [&](const Branch& branch) { print(statement, branch); },
                                       [&](const auto& other) { printOne(other); }};
       std::visit(visitor, static_cast<const StatementKinds&>(statement));
     }
@@ -177,7 +197,8 @@ class KernelPrinter {
   }
 
   void printOne(const Compute& compute) {
-    const auto operands = mapped(compute.operands, [&](const Operand& value) { return operand(value, compute.result.lanes); });
+    const auto operands =
+        mapped(compute.operands, [&](const Operand& value) { return operand(value, compute.result.lanes); });
     define(compute.result, operations_.compute(compute, operands));
   }
 
@@ -185,12 +206,14 @@ class KernelPrinter {
     const Text condition = operand(select.condition);
     const Text whenTrue = operand(select.whenTrue, select.result.lanes);
     const Text chosen = operations_.select(select, condition, whenTrue, operand(select.whenFalse, select.result.lanes));
-    const bool isPromoted = select.result.lanes == 1 && isInteger(select.result.type) && bytesOf(select.result.type) < 4;
+    const bool isPromoted =
+        select.result.lanes == 1 && isInteger(select.result.type) && bytesOf(select.result.type) < 4;
     define(select.result, isPromoted ? converted(operations_.valueType(select.result.type), chosen) : chosen);
   }
 
   void printOne(const Pack& pack) {
-    define(pack.result, operations_.pack(pack.result.type, mapped(pack.lanes, [&](const Operand& lane) { return operand(lane); })));
+    define(pack.result,
+           operations_.pack(pack.result.type, mapped(pack.lanes, [&](const Operand& lane) { return operand(lane); })));
   }
 
   void printOne(const Extract& extract) {
@@ -199,7 +222,8 @@ class KernelPrinter {
   }
 
   void printOne(const Load& load) {
-    if (load.result.type == ScalarType::F16) return define(load.result, {fmt::format("vload_half(0, {})", pointer(load.address, "half"))});
+    if (load.result.type == ScalarType::F16)
+      return define(load.result, {fmt::format("vload_half(0, {})", pointer(load.address, "half"))});
     const Text value = element(load.address, load.result.lanes);
     define(load.result, load.result.type == ScalarType::Bool ? infix(value, "!=", {"0"}) : value);
   }
@@ -207,7 +231,8 @@ class KernelPrinter {
   void printOne(const Store& store) {
     const Text value = operand(store.value, store.lanes);
     flush();
-    if (typeOf(store.value) == ScalarType::F16) return line(fmt::format("vstore_half_rte({}, 0, {});", value.code, pointer(store.address, "half")));
+    if (typeOf(store.value) == ScalarType::F16)
+      return line(fmt::format("vstore_half_rte({}, 0, {});", value.code, pointer(store.address, "half")));
     line(fmt::format("{} = {};", element(store.address, store.lanes).code, value.code));
   }
 
@@ -221,11 +246,13 @@ class KernelPrinter {
     if (isFloat(update.old.type)) {
       if (vendor_ != OpenClVendor::Nvidia || compute->primitive != Primitive::Add) return false;
       const bool isLocal = buffers_.at(update.address.buffer)->space == AddressSpace::Local;
-      line(fmt::format(R"(asm volatile("red.{}.add.f32 [%0], %1;" : : "l"({}), "f"({}) : "memory");)", isLocal ? "shared" : "global", target, value.code));
+      line(fmt::format(R"(asm volatile("red.{}.add.f32 [%0], %1;" : : "l"({}), "f"({}) : "memory");)",
+                       isLocal ? "shared" : "global", target, value.code));
       return true;
     }
     using enum Primitive;
-    const std::map<Primitive, const char*> functions = {{Add, "add"}, {Min, "min"}, {Max, "max"}, {BitAnd, "and"}, {BitOr, "or"}, {BitXor, "xor"}};
+    const std::map<Primitive, const char*> functions = {{Add, "add"},    {Min, "min"},  {Max, "max"},
+                                                        {BitAnd, "and"}, {BitOr, "or"}, {BitXor, "xor"}};
     const auto function = functions.find(compute->primitive);
     if (function != functions.end()) line(fmt::format("atomic_{}({}, {});", function->second, target, value.code));
     return function != functions.end();
@@ -233,10 +260,12 @@ class KernelPrinter {
 
   void printOne(const AtomicUpdate& update) {
     flush();
-    if (buffers_.at(update.address.buffer)->space == AddressSpace::Private) compilerFault("an atomic update of private memory");
+    if (buffers_.at(update.address.buffer)->space == AddressSpace::Private)
+      compilerFault("an atomic update of private memory");
     if (printNative(update)) return;
     const bool isWide = bytesOf(update.old.type) == 8;
-    if (isWide) preamble_.need("cl_khr_int64_base_atomics", "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n");
+    if (isWide)
+      preamble_.need("cl_khr_int64_base_atomics", "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n");
     const char* bits = isWide ? "ulong" : "uint";
     // The first guess is not read from memory: a plain read would race with the other updates.
     open(fmt::format("for ({} expected = 0;;)", bits));
@@ -244,7 +273,8 @@ class KernelPrinter {
     print(update.body);
     const Text updated = operand(update.updated);
     flush();
-    line(fmt::format("const {0} found = {1}_cmpxchg({2}, expected, as_{0}({3}));", bits, isWide ? "atom" : "atomic", pointer(update.address, bits), updated.code));
+    line(fmt::format("const {0} found = {1}_cmpxchg({2}, expected, as_{0}({3}));", bits, isWide ? "atom" : "atomic",
+                     pointer(update.address, bits), updated.code));
     line("if (found == expected) break;");
     line("expected = found;");
     close();
@@ -258,7 +288,8 @@ class KernelPrinter {
     const std::string inside = fmt::format("(ulong){} < (ulong){}", wanted, length);
     line(fmt::format("const {} {} = {} ? {} : 0;", indexType_, name(bind.index), inside, wanted));
     if (bind.check == 0) return;
-    const std::string reports = conditionOf(bind.reports) == Condition() ? "" : operand(bind.reports).at(Binding::Comparison) + " && ";
+    const std::string reports =
+        conditionOf(bind.reports) == Condition() ? "" : operand(bind.reports).at(Binding::Comparison) + " && ";
     open(fmt::format("if ({}!({}) && atomic_cmpxchg(&error->check, 0, {}) == 0)", reports, inside, bind.check));
     line(fmt::format("error->is_unsigned = {};", typeOf(bind.value) == ScalarType::U64 ? 1 : 0));
     line(fmt::format("error->index = {};", wanted));
@@ -270,14 +301,17 @@ class KernelPrinter {
     const Buffer& buffer = *(buffers_[allocate.buffer.symbol] = &allocate.buffer);
     const bool isLocal = buffer.space == AddressSpace::Local;
     const bool holdsVectors = plan_.target.kind == DeviceKind::Cpu && buffer.length.offset() >= 16;
-    line(fmt::format("{}{} {}[{}]{};", isLocal ? "__local " : "", operations_.memoryType(buffer.type), name(buffer.symbol), buffer.length.offset(),
-                     isLocal ? " __attribute__((aligned(128)))" : holdsVectors ? " __attribute__((aligned(64)))" : ""));
+    line(fmt::format("{}{} {}[{}]{};", isLocal ? "__local " : "", operations_.memoryType(buffer.type),
+                     name(buffer.symbol), buffer.length.offset(),
+                     isLocal        ? " __attribute__((aligned(128)))"
+                     : holdsVectors ? " __attribute__((aligned(64)))"
+                                    : ""));
   }
 
   void printOne(const Barrier& barrier) {
     flush();
-    line(fmt::format("barrier({}{}{});", barrier.local ? "CLK_LOCAL_MEM_FENCE" : "", barrier.local && barrier.global ? " | " : "",
-                     barrier.global ? "CLK_GLOBAL_MEM_FENCE" : ""));
+    line(fmt::format("barrier({}{}{});", barrier.local ? "CLK_LOCAL_MEM_FENCE" : "",
+                     barrier.local && barrier.global ? " | " : "", barrier.global ? "CLK_GLOBAL_MEM_FENCE" : ""));
   }
 
   template <class HostOnly>
@@ -289,7 +323,8 @@ class KernelPrinter {
     flush();
     if (loop.unrolling > 1) line(fmt::format("#pragma unroll {}", loop.unrolling));
     const std::string counter = name(loop.index);
-    open(fmt::format("for ({0} {1} = {2}; {1} < {3}; ++{1})", indexType_, counter, index(loop.begin).code, index(loop.end).code));
+    open(fmt::format("for ({0} {1} = {2}; {1} < {3}; ++{1})", indexType_, counter, index(loop.begin).code,
+                     index(loop.end).code));
     printInside(statement, loop.body, [] {});
     close();
   }
@@ -298,9 +333,10 @@ class KernelPrinter {
     const Text condition = operand(branch.condition);
     flush();
     for (const Merge& merge : branch.merges) {
-      line(fmt::format("{} {};", operations_.valueType(merge.result.type, merge.result.lanes), name(merge.result.symbol)));
+      line(fmt::format("{} {};", operations_.valueType(merge.result.type, merge.result.lanes),
+                       name(merge.result.symbol)));
     }
-    const auto side = [&](const Block& block, Operand Merge::*result) {
+    const auto side = [&](const Block& block, Operand Merge::* result) {
       printInside(statement, block, [&] {
         for (const Merge& merge : branch.merges) {
           const Text value = operand(merge.*result, merge.result.lanes);

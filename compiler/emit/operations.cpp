@@ -12,7 +12,8 @@ namespace {
 using enum Primitive;
 using Binding = Text::Binding;
 
-constexpr std::array typeNames = {"bool", "char", "short", "int", "long", "uchar", "ushort", "uint", "ulong", "float", "float", "double"};
+constexpr std::array typeNames = {"bool",   "char", "short", "int",   "long",  "uchar",
+                                  "ushort", "uint", "ulong", "float", "float", "double"};
 
 ScalarType integerOfWidth(int bytes, ScalarType narrowest) {
   auto type = static_cast<std::size_t>(narrowest);
@@ -29,11 +30,16 @@ std::optional<std::string_view> signOf(Primitive primitive) {
     case BitAnd: return "&";
     case BitOr: return "|";
     case BitXor: return "^";
-    default: return primitive == Rem || (primitive >= Equal && primitive <= GreaterEqual) ? std::optional(infoOf(primitive).name) : std::nullopt;
+    default:
+      return primitive == Rem || (primitive >= Equal && primitive <= GreaterEqual)
+                 ? std::optional(infoOf(primitive).name)
+                 : std::nullopt;
   }
 }
 
-Text prefix(std::string_view sign, const Text& operand) { return {std::string(sign) + operand.at(Binding::Tight), Binding::Prefix}; }
+Text prefix(std::string_view sign, const Text& operand) {
+  return {std::string(sign) + operand.at(Binding::Tight), Binding::Prefix};
+}
 
 Text call1(std::string_view function, const Text& argument) { return call(function, {&argument, 1}); }
 
@@ -46,12 +52,17 @@ Text call(std::string_view function, std::span<const Text> arguments) {
 }
 
 Text infix(const Text& left, std::string_view sign, const Text& right) {
-  const auto isOneOf = [&](std::string_view signs) { return sign.size() == 1 && signs.find(sign) != std::string_view::npos; };
-  if (isOneOf("+-")) return {fmt::format("{} {} {}", left.at(Binding::Sum), sign, right.at(Binding::Product)), Binding::Sum};
-  if (isOneOf("*/%")) return {fmt::format("{} {} {}", left.at(Binding::Product), sign, right.at(Binding::Prefix)), Binding::Product};
+  const auto isOneOf = [&](std::string_view signs) {
+    return sign.size() == 1 && signs.find(sign) != std::string_view::npos;
+  };
+  if (isOneOf("+-"))
+    return {fmt::format("{} {} {}", left.at(Binding::Sum), sign, right.at(Binding::Product)), Binding::Sum};
+  if (isOneOf("*/%"))
+    return {fmt::format("{} {} {}", left.at(Binding::Product), sign, right.at(Binding::Prefix)), Binding::Product};
   const bool onBits = isOneOf("&|^") || sign == "<<" || sign == ">>";
   const Binding operands = onBits ? Binding::Prefix : Binding::Sum;
-  return {fmt::format("{} {} {}", left.at(operands), sign, right.at(operands)), onBits ? Binding::Bits : Binding::Comparison};
+  return {fmt::format("{} {} {}", left.at(operands), sign, right.at(operands)),
+          onBits ? Binding::Bits : Binding::Comparison};
 }
 
 Text converted(std::string_view type, const Text& operand) { return prefix(fmt::format("({})", type), operand); }
@@ -80,14 +91,16 @@ Text Operations::literal(const Scalar& value) {
     return type == ScalarType::F64 ? converted(name, special) : special;
   }
   // C reads a negative literal as a positive one, which the lowest integer has none of.
-  if (isSigned(type) && bytesOf(type) >= 4 && value == Scalar::lowest(type)) return {type == ScalarType::I32 ? "INT_MIN" : "LONG_MIN"};
+  if (isSigned(type) && bytesOf(type) >= 4 && value == Scalar::lowest(type))
+    return {type == ScalarType::I32 ? "INT_MIN" : "LONG_MIN"};
   constexpr std::array suffixes = {"", "", "", "", "L", "", "", "u", "UL", "f", "f", ""};
   const Text text{code + suffixes[static_cast<std::size_t>(type)], code[0] == '-' ? Binding::Prefix : Binding::Tight};
   return isInteger(type) && bytesOf(type) < 4 ? converted(name, text) : text;
 }
 
 Text Operations::pack(ScalarType type, std::span<const Text> lanes) {
-  const auto scalars = mapped(lanes, [&](const Text& lane) { return type == ScalarType::Bool ? prefix("-", converted("int", lane)) : lane; });
+  const auto scalars = mapped(
+      lanes, [&](const Text& lane) { return type == ScalarType::Bool ? prefix("-", converted("int", lane)) : lane; });
   return {call("(" + valueType(type, static_cast<int>(lanes.size())) + ")", scalars).code, Binding::Prefix};
 }
 
@@ -113,16 +126,20 @@ Text Operations::cast(ScalarType from, ScalarType to, int lanes, const Text& ope
   if (to == ScalarType::F16) return roundedToHalf(from, operand);
   if (to == ScalarType::Bool) {
     const Text zero = literal(Scalar::ofInteger(from, 0));
-    return lanes == 1 ? infix(operand, "!=", zero) : call1("convert_" + name, infix(operand, "!=", spread(from, lanes, zero)));
+    return lanes == 1 ? infix(operand, "!=", zero)
+                      : call1("convert_" + name, infix(operand, "!=", spread(from, lanes, zero)));
   }
   if (isFloat(from) && !isFloat(to)) return call1("convert_" + name + "_sat", operand);
   if (lanes == 1) return converted(name, operand);
   return call1("convert_" + name, from == ScalarType::Bool ? prefix("-", operand) : operand);
 }
 
-Text Operations::select(const loops::Select& select, const Text& condition, const Text& whenTrue, const Text& whenFalse) {
+Text Operations::select(const loops::Select& select, const Text& condition, const Text& whenTrue,
+                        const Text& whenFalse) {
   if (loops::lanesOf(select.condition) == 1) {
-    return {fmt::format("{} ? {} : {}", condition.at(Binding::Comparison), whenTrue.at(Binding::Sum), whenFalse.at(Binding::Sum)), Binding::Choice};
+    return {fmt::format("{} ? {} : {}", condition.at(Binding::Comparison), whenTrue.at(Binding::Sum),
+                        whenFalse.at(Binding::Sum)),
+            Binding::Choice};
   }
   const ScalarType type = select.result.type;
   const int bytes = type == ScalarType::Bool || type == ScalarType::F16 ? 4 : bytesOf(type);
@@ -137,7 +154,8 @@ Text Operations::compute(const loops::Compute& compute, std::span<const Text> op
   if (primitive == Cast) return cast(type, compute.result.type, lanes, operands[0]);
   if (primitive == Not) return prefix(lanes == 1 ? "!" : "~", operands[0]);
   if (compute.result.type == ScalarType::Bool) {
-    const Text test = primitive == IsNaN ? call("isnan", operands) : infix(operands[0], *signOf(primitive), operands[1]);
+    const Text test =
+        primitive == IsNaN ? call("isnan", operands) : infix(operands[0], *signOf(primitive), operands[1]);
     return lanes == 1 || bytesOf(type) == 4 ? test : call1("convert_" + valueType(ScalarType::Bool, lanes), test);
   }
   if (!isFloat(type)) return integer(compute, operands);
@@ -157,13 +175,15 @@ Text Operations::floating(Primitive primitive, ScalarType type, std::span<const 
   }
   if (const auto sign = signOf(primitive)) return infix(operands[0], *sign, operands[1]);
   const bool hasNative = primitive >= Sqrt && primitive <= Tan && primitive != Pow && type == ScalarType::F32;
-  return call(fmt::format("{}{}", hasNative && mode_ == FloatMode::Fast ? "native_" : "", infoOf(primitive).name), operands);
+  return call(fmt::format("{}{}", hasNative && mode_ == FloatMode::Fast ? "native_" : "", infoOf(primitive).name),
+              operands);
 }
 
 /// Signed overflow is undefined in C, and narrow scalars are promoted to `int`, so this goes by way of unsigned types.
 Text Operations::wrapping(ScalarType type, int lanes, const Text& left, std::string_view sign, const Text& right) {
   const std::string name = valueType(type, lanes);
-  if (lanes == 1 && bytesOf(type) < 4) return converted(name, infix(converted("uint", left), sign, converted("uint", right)));
+  if (lanes == 1 && bytesOf(type) < 4)
+    return converted(name, infix(converted("uint", left), sign, converted("uint", right)));
   if (!isSigned(type)) return infix(left, sign, right);
   const std::string bits = "as_" + valueType(integerOfWidth(bytesOf(type), ScalarType::U8), lanes);
   return call1("as_" + name, infix(call1(bits, left), sign, call1(bits, right)));
@@ -178,7 +198,9 @@ Text Operations::integer(const loops::Compute& compute, std::span<const Text> op
     const Text scalar = literal(Scalar::ofInteger(type, number));
     return lanes == 1 ? scalar : spread(type, lanes, scalar);
   };
-  const auto narrowed = [&](const Text& text) { return lanes == 1 && bytesOf(type) < 4 ? converted(name, text) : text; };
+  const auto narrowed = [&](const Text& text) {
+    return lanes == 1 && bytesOf(type) < 4 ? converted(name, text) : text;
+  };
   const auto count = [&] { return infix(operands[1], "&", constant(8 * bytesOf(type) - 1)); };
   switch (primitive) {
     case Add:
@@ -202,8 +224,9 @@ Text Operations::integer(const loops::Compute& compute, std::span<const Text> op
   }
   const std::string function = (primitive == Div ? "divide_" : "remainder_") + name;
   const std::string byMinusOne = primitive == Div ? wrapping(type, 1, constant(0), "-", {"x"}).code : "0";
-  return call(preamble_.need(function, fmt::format("{0} {1}({0} x, {0} y) {{ return y == 0 ? 0 : {2}x {3} y; }}\n", name, function,
-                                                   isSigned(type) ? "y == -1 ? " + byMinusOne + " : " : "", *signOf(primitive))),
+  return call(preamble_.need(
+                  function, fmt::format("{0} {1}({0} x, {0} y) {{ return y == 0 ? 0 : {2}x {3} y; }}\n", name, function,
+                                        isSigned(type) ? "y == -1 ? " + byMinusOne + " : " : "", *signOf(primitive))),
               operands);
 }
 

@@ -33,7 +33,8 @@ class BarrierInserter {
 
   void run(Block& block, std::set<Symbol> watched, const Coverage& coverage, Pending& pending) {
     rebuild(block, [&](Statement& statement, Block& out) {
-      if (const auto* allocate = statement.as<Allocate>(); allocate != nullptr && isShared(allocate->buffer, coverage)) {
+      if (const auto* allocate = statement.as<Allocate>();
+          allocate != nullptr && isShared(allocate->buffer, coverage)) {
         watched.insert(allocate->buffer.symbol);
         spaces_[allocate->buffer.symbol] = allocate->buffer.space;
       }
@@ -83,7 +84,8 @@ class BarrierInserter {
 
   void fence(Barrier& barrier, Pending& pending) const {
     for (const auto* buffers : {&pending.read, &pending.written, &pending.updated}) {
-      for (const Symbol& buffer : *buffers) (spaces_.at(buffer) == AddressSpace::Local ? barrier.local : barrier.global) = true;
+      for (const Symbol& buffer : *buffers)
+        (spaces_.at(buffer) == AddressSpace::Local ? barrier.local : barrier.global) = true;
     }
     pending = {};
   }
@@ -111,7 +113,8 @@ class Converger {
         run(*side, select(branch->condition, isFirst ? guard : never, isFirst ? never : guard, out));
         append(out, std::move(*side));
       }
-      for (const Merge& merge : branch->merges) out.emplace_back(Select{merge.result, branch->condition, merge.whenTrue, merge.whenFalse});
+      for (const Merge& merge : branch->merges)
+        out.emplace_back(Select{merge.result, branch->condition, merge.whenTrue, merge.whenFalse});
     });
   }
 
@@ -130,7 +133,8 @@ class Converger {
   }
 
   static void addGuarded(Statement statement, const Operand& guard, Block& out) {
-    if (auto* bind = statement.as<BindIndex>()) bind->reports = select(guard, bind->reports, Condition::constant(false), out);
+    if (auto* bind = statement.as<BindIndex>())
+      bind->reports = select(guard, bind->reports, Condition::constant(false), out);
     if (guard == Operand(Condition()) || (addressOf(statement) == nullptr && blocksOf(statement).empty())) {
       return out.push_back(std::move(statement));
     }

@@ -16,7 +16,8 @@ bool isSequential(const Loop& loop) { return loop.kind == LoopKind::Sequential; 
 class WishFinder {
  public:
   /// With a lane, only the wishes that differ between lanes count.
-  WishFinder(const Plan& plan, std::set<Symbol> inner, Symbol lane) : plan_(plan), inner_(std::move(inner)), lane_(std::move(lane)) {}
+  WishFinder(const Plan& plan, std::set<Symbol> inner, Symbol lane)
+      : plan_(plan), inner_(std::move(inner)), lane_(std::move(lane)) {}
 
   /// Those that can come true together under the facts `outside`.
   std::vector<Condition> find(const Block& block, const Facts& inside, Facts outside) {
@@ -56,7 +57,8 @@ class WishFinder {
       if (atom->kind == AtomKind::Variable) return Size(atom);
       Size index = unclamped(atom->left, facts);
       Size limit = unclamped(atom->right, facts);
-      const bool isClamp = (atom->kind == AtomKind::Min || atom->kind == AtomKind::Max) && mentionsIndex(index) != mentionsIndex(limit);
+      const bool isClamp =
+          (atom->kind == AtomKind::Min || atom->kind == AtomKind::Max) && mentionsIndex(index) != mentionsIndex(limit);
       if (!isClamp) return combine(atom->kind, index, limit);
       if (mentionsIndex(limit)) std::swap(index, limit);
       wish(atom->kind == AtomKind::Min ? limit - index : index - limit, facts);
@@ -83,7 +85,8 @@ class WishFinder {
       const auto* loop = statement.as<Loop>();
       if (loop != nullptr) inner_.insert(loop->index);
       // A guard is no reason to think that it holds, so branches add no facts.
-      for (const Block* inner : blocksOf(statement)) visit(*inner, loop != nullptr ? factsInside(statement, *inner, facts) : facts);
+      for (const Block* inner : blocksOf(statement))
+        visit(*inner, loop != nullptr ? factsInside(statement, *inner, facts) : facts);
     }
   }
 
@@ -110,7 +113,8 @@ class InteriorSeparator {
   void run(Block& block, const Facts& facts) {
     rebuild(block, [&](Statement& statement, Block& out) {
       const auto* loop = statement.as<Loop>();
-      if (loop != nullptr && !anyLoop(loop->body, isSequential) && isSequential(*loop)) return append(out, split(statement, facts));
+      if (loop != nullptr && !anyLoop(loop->body, isSequential) && isSequential(*loop))
+        return append(out, split(statement, facts));
       if (loop != nullptr && loop->kind == LoopKind::Vector) return addVector(statement, facts, Edge::Common, out);
       for (Block* inner : blocksOf(statement)) run(*inner, factsInside(statement, *inner, facts));
       out.push_back(std::move(statement));
@@ -122,7 +126,9 @@ class InteriorSeparator {
   enum class Edge { Common, Rare };
 
   /// Work-items that meet at a barrier must agree on which copy they run.
-  std::set<Symbol> unusable(const Block& block) const { return contains<Barrier>(block) ? divergent_ : std::set<Symbol>(); }
+  std::set<Symbol> unusable(const Block& block) const {
+    return contains<Barrier>(block) ? divergent_ : std::set<Symbol>();
+  }
 
   void addVector(Statement& statement, const Facts& facts, Edge edge, Block& out) const {
     auto& loop = *statement.as<Loop>();
@@ -171,7 +177,8 @@ class InteriorSeparator {
       auto& made = *copy[0].as<Loop>();
       made.begin = begin;
       made.end = end;
-      const Facts within = factsInside(copy[0], made.body, known).assuming(substitute(holding, {{loop.index, Size(made.index)}}));
+      const Facts within =
+          factsInside(copy[0], made.body, known).assuming(substitute(holding, {{loop.index, Size(made.index)}}));
       simplify(made.body, within);
       separateVectors(made.body, within, edge);
       return copy;

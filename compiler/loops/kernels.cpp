@@ -147,7 +147,7 @@ class Splitter {
   /// The host cannot see the condition, so it launches the kernels of both sides, and each of them tests it.
   void addGuarded(Statement& statement, Block& host, const Facts& facts) {
     auto& branch = *statement.as<Branch>();
-    for (Block Branch::*side : {&Branch::whenTrue, &Branch::whenFalse}) {
+    for (Block Branch::* side : {&Branch::whenTrue, &Branch::whenFalse}) {
       guards_.emplace_back(branch.condition, side);
       append(host, split(std::move(branch.*side), facts));
       guards_.pop_back();
@@ -188,7 +188,8 @@ class Splitter {
       buffer->second.users.push_back(number);
       buffer->second.isPrivate = buffer->second.isPrivate && isSerial && buffer->second.depth == depth_;
     }
-    plan_.kernels.push_back({.name = fmt::format("rise_{}_{}", plan_.name, number), .facts = facts, .body = std::move(body)});
+    plan_.kernels.push_back(
+        {.name = fmt::format("rise_{}_{}", plan_.name, number), .facts = facts, .body = std::move(body)});
     return {number};
   }
 

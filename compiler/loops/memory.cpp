@@ -17,7 +17,9 @@ std::int64_t privateBytesLimit(const Target& target, const Kernel& kernel) {
   return target.kind == DeviceKind::Gpu ? std::min(share, perGpuItem) : share;
 }
 
-bool sameAxis(const Loop& left, const Loop& right) { return left.kind == right.kind && left.dimension == right.dimension; }
+bool sameAxis(const Loop& left, const Loop& right) {
+  return left.kind == right.kind && left.dimension == right.dimension;
+}
 
 /// The facts at each access of a block, in the order of `accessesOf`.
 void collectFacts(std::span<const Statement> block, const Facts& facts, std::vector<Facts>& result) {
@@ -35,8 +37,10 @@ class Placer {
   void run(Block& block, const Facts& facts, const Coverage& coverage) {
     const bool isSpread = anyLoop(block, [](const Loop& loop) { return isParallel(loop.kind); });
     for (Statement& statement : block) {
-      if (auto* allocate = statement.as<Allocate>()) place(allocate->buffer, isSpread ? &block : nullptr, facts, coverage);
-      for (Block* inner : blocksOf(statement)) run(*inner, factsInside(statement, *inner, facts), coverage.inside(statement));
+      if (auto* allocate = statement.as<Allocate>())
+        place(allocate->buffer, isSpread ? &block : nullptr, facts, coverage);
+      for (Block* inner : blocksOf(statement))
+        run(*inner, factsInside(statement, *inner, facts), coverage.inside(statement));
     }
   }
 
@@ -98,7 +102,8 @@ class Placer {
     collectFacts(scope, facts, known);
     std::vector<Use> uses;
     for (std::size_t position = 0; position < accesses.size(); ++position) {
-      if (accesses[position].address.buffer == buffer.symbol) uses.push_back({std::move(accesses[position]), known[position]});
+      if (accesses[position].address.buffer == buffer.symbol)
+        uses.push_back({std::move(accesses[position]), known[position]});
     }
     return uses;
   }
@@ -119,7 +124,8 @@ class Placer {
   /// another's element, and where all accesses have that digit replaces it by the work-item's round.
   void keepOwnElements(const Buffer& buffer, const Loop& axis, std::vector<Use>& uses, Size& length) const {
     const auto loopOf = [&](const Use& use) {
-      const auto found = std::ranges::find_if(use.access.loops, [&](const Loop* loop) { return sameAxis(*loop, axis); });
+      const auto found =
+          std::ranges::find_if(use.access.loops, [&](const Loop* loop) { return sameAxis(*loop, axis); });
       return found == use.access.loops.end() ? nullptr : *found;
     };
     const Use& writer = *std::ranges::find(uses, &axis, loopOf);
@@ -142,7 +148,8 @@ class Placer {
       indices.push_back((high * rounds + (rounds == 1 ? 0 : own / strideOf(kernel_, axis))) * weight + low);
     }
     if (!canShrink) return;
-    for (std::size_t position = 0; position < uses.size(); ++position) uses[position].access.address.index = indices[position];
+    for (std::size_t position = 0; position < uses.size(); ++position)
+      uses[position].access.address.index = indices[position];
     length = divideUp(length, weight * axis.end) * weight * roundsOf(kernel_, axis);
   }
 
@@ -186,7 +193,8 @@ class Separator {
       Size others = 0;
       for (int dimension = 0; dimension < 3 && statement.as<Load>() == nullptr; ++dimension) {
         if (!coverage.items[dimension]) others = others + idOf(kernel_, LoopKind::Local, dimension);
-        if (!coverage.groups[dimension] && offset == offsets_.end()) others = others + idOf(kernel_, LoopKind::WorkGroup, dimension);
+        if (!coverage.groups[dimension] && offset == offsets_.end())
+          others = others + idOf(kernel_, LoopKind::WorkGroup, dimension);
       }
       if (others == 0) return out.push_back(std::move(statement));
       out.emplace_back(Branch{equal(others, 0), {std::move(statement)}});

@@ -101,7 +101,9 @@ class Verifier {
 
 std::size_t statementCount(const Plan& plan) {
   std::size_t count = 0;
-  const auto add = [&](const Block& block) { visitStatements(block, [&](const Statement& /*statement*/) { ++count; }); };
+  const auto add = [&](const Block& block) {
+    visitStatements(block, [&](const Statement& /*statement*/) { ++count; });
+  };
   add(plan.host);
   for (const Kernel& kernel : plan.kernels) add(kernel.body);
   return count;

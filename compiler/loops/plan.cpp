@@ -76,7 +76,8 @@ std::set<Symbol> symbolsOf(const Plan& plan, const Statement& statement) {
 }  // namespace
 
 IndexWidth indexWidthFor(const Plan& plan, const SizeValues& sizes) {
-  if (!std::ranges::all_of(plan.sizes, [&](const Symbol& size) { return sizes.contains(size); })) return IndexWidth::Bits64;
+  if (!std::ranges::all_of(plan.sizes, [&](const Symbol& size) { return sizes.contains(size); }))
+    return IndexWidth::Bits64;
   const double largest = Magnitudes(plan, sizes).largestIn(plan.host);
   if (largest >= std::ldexp(1.0, 63)) {
     throw Diagnostic(Fault::Limit, {}, "an index would be too large at these sizes: the limit is 2^63 - 1");
@@ -88,7 +89,8 @@ void reuseTemporaries(Plan& plan) {
   std::map<Symbol, std::pair<std::size_t, std::size_t>> lives;
   std::set<Symbol> swapped = writtenBuffers(plan.host);
   for (std::size_t step = 0; step < plan.host.size(); ++step) {
-    for (const Symbol& symbol : symbolsOf(plan, plan.host[step])) lives.try_emplace(symbol, step, step).first->second.second = step;
+    for (const Symbol& symbol : symbolsOf(plan, plan.host[step]))
+      lives.try_emplace(symbol, step, step).first->second.second = step;
   }
   std::erase_if(plan.temporaries, [&](const Buffer& buffer) { return !lives.contains(buffer.symbol); });
   std::ranges::stable_sort(plan.temporaries, {}, [&](const Buffer& buffer) { return lives.at(buffer.symbol).first; });
@@ -100,7 +102,8 @@ void reuseTemporaries(Plan& plan) {
     const auto [first, last] = lives.at(buffer.symbol);
     const auto free = std::ranges::find_if(kept, [&, begin = first](const Buffer& other) {
       return lives.at(other.symbol).second < begin && other.type == buffer.type && isPlain(other) && isPlain(buffer) &&
-             (plan.facts.proves(atMost(buffer.length, other.length)) || plan.facts.proves(atLeast(buffer.length, other.length)));
+             (plan.facts.proves(atMost(buffer.length, other.length)) ||
+              plan.facts.proves(atLeast(buffer.length, other.length)));
     });
     if (free == kept.end()) {
       kept.push_back(buffer);

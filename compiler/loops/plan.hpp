@@ -15,7 +15,8 @@ struct WorkItemId {
   int dimension;
 };
 
-/// Its arguments are, in order: each of `buffers`; each of `sizes`, as a 64-bit integer; and, where `canFail`, the error record.
+/// Its arguments are, in order: each of `buffers`; each of `sizes`, as a 64-bit integer; and, where `canFail`, the
+/// error record.
 struct Kernel {
   std::string name;
   std::vector<Symbol> buffers;

@@ -46,7 +46,9 @@ class Memory {
     return found->second;
   }
 
-  void remember(const Address& address, const Operand& value) { own(address.buffer).insert_or_assign(address.index, value); }
+  void remember(const Address& address, const Operand& value) {
+    own(address.buffer).insert_or_assign(address.index, value);
+  }
 
   /// Forgets what a store may overlap. Indices that differ by a constant are adjacent in the map.
   void overwrite(const Address& address, int lanes) {
@@ -55,7 +57,8 @@ class Memory {
     const Size& index = address.index;
     elements.erase(elements.begin(), elements.lower_bound(index.withOffset(INT64_MIN)));
     elements.erase(elements.upper_bound(index.withOffset(INT64_MAX)), elements.end());
-    for (auto at = elements.lower_bound(index - widest); at != elements.end() && at->first.offset() < index.offset() + lanes;) {
+    for (auto at = elements.lower_bound(index - widest);
+         at != elements.end() && at->first.offset() < index.offset() + lanes;) {
       at = at->first.offset() + lanesOf(at->second) > index.offset() ? elements.erase(at) : std::next(at);
     }
   }
@@ -74,7 +77,8 @@ class Memory {
   /// Nested blocks copy the memory, so elements are shared until they change.
   Elements& own(const Symbol& buffer) {
     auto& elements = buffers_[buffer];
-    if (elements.use_count() != 1) elements = elements ? std::make_shared<Elements>(*elements) : std::make_shared<Elements>();
+    if (elements.use_count() != 1)
+      elements = elements ? std::make_shared<Elements>(*elements) : std::make_shared<Elements>();
     return *elements;
   }
 
@@ -87,7 +91,8 @@ bool isCheap(const Block& block) {
            const auto* compute = statement.as<Compute>();
            if (compute == nullptr) return statement.as<Select>() != nullptr;
            using enum Primitive;
-           return compute->primitive != Div && compute->primitive != Rem && (compute->primitive < Sqrt || compute->primitive > Tanh);
+           return compute->primitive != Div && compute->primitive != Rem &&
+                  (compute->primitive < Sqrt || compute->primitive > Tanh);
          });
 }
 
@@ -120,10 +125,12 @@ class Simplifier {
  private:
   void update(Operand& operand) const {
     if (const auto* variable = std::get_if<Variable>(&operand)) {
-      if (const auto found = replacements_.find(variable->symbol); found != replacements_.end()) operand = found->second;
+      if (const auto found = replacements_.find(variable->symbol); found != replacements_.end())
+        operand = found->second;
     }
     if (auto* size = std::get_if<Size>(&operand)) update(*size);
-    if (auto* condition = std::get_if<Condition>(&operand)) *condition = facts_.simplify(substitute(*condition, indices_));
+    if (auto* condition = std::get_if<Condition>(&operand))
+      *condition = facts_.simplify(substitute(*condition, indices_));
   }
 
   void update(Size& size) const { size = facts_.simplify(substitute(size, indices_)); }
@@ -195,7 +202,8 @@ class Simplifier {
         },
         [&](const Extract& it) {
           const auto pack = packs_.find(std::get<Variable>(it.vector).symbol);
-          return known(it.result, pack != packs_.end() ? pack->second[it.lane] : number(it.result, it.lane, {it.vector}));
+          return known(it.result,
+                       pack != packs_.end() ? pack->second[it.lane] : number(it.result, it.lane, {it.vector}));
         },
         [&](const Load& it) {
           if (!written_.contains(it.address.buffer)) {
@@ -211,7 +219,8 @@ class Simplifier {
           return false;
         },
         [&](const BindIndex& it) {
-          const auto same = earlier({statement.index(), 0, ScalarType::I64, 1, {it.value, it.length, it.reports}}, Size(it.index));
+          const auto same =
+              earlier({statement.index(), 0, ScalarType::I64, 1, {it.value, it.length, it.reports}}, Size(it.index));
           if (same) indices_.emplace(it.index, std::get<Size>(*same));
           return same.has_value();
         },
@@ -251,15 +260,18 @@ class Simplifier {
     const bool isDecided = condition && (condition->isTrue() || condition->isFalse());
     if (isDecided || (!condition && isCheap(branch.whenTrue) && isCheap(branch.whenFalse)) ||
         (branch.whenTrue.empty() && branch.whenFalse.empty())) {
-      if (!isDecided || condition->isTrue()) std::ranges::for_each(branch.whenTrue, [&](Statement& inner) { add(inner, out); });
-      if (!isDecided || condition->isFalse()) std::ranges::for_each(branch.whenFalse, [&](Statement& inner) { add(inner, out); });
+      if (!isDecided || condition->isTrue())
+        std::ranges::for_each(branch.whenTrue, [&](Statement& inner) { add(inner, out); });
+      if (!isDecided || condition->isFalse())
+        std::ranges::for_each(branch.whenFalse, [&](Statement& inner) { add(inner, out); });
       for (const Merge& merge : branch.merges) {
         Statement select = Select{merge.result, branch.condition, merge.whenTrue, merge.whenFalse};
         add(select, out);
       }
       return;
     }
-    for (const auto& [side, operand] : {std::pair{&branch.whenTrue, &Merge::whenTrue}, {&branch.whenFalse, &Merge::whenFalse}}) {
+    for (const auto& [side, operand] :
+         {std::pair{&branch.whenTrue, &Merge::whenTrue}, {&branch.whenFalse, &Merge::whenFalse}}) {
       nested(factsInside(statement, *side, facts_), [&, block = side, result = operand] {
         run(*block);
         for (Merge& merge : branch.merges) update(merge.*result);

@@ -30,7 +30,8 @@ class VectorSplitter {
 
   void run(Block& block, const Facts& facts) {
     rebuild(block, [&](Statement& statement, Block& out) {
-      if (const auto* allocate = statement.as<Allocate>(); allocate != nullptr && allocate->buffer.space == AddressSpace::Private) {
+      if (const auto* allocate = statement.as<Allocate>();
+          allocate != nullptr && allocate->buffer.space == AddressSpace::Private) {
         private_.insert(allocate->buffer.symbol);
       }
       for (Block* inner : blocksOf(statement)) run(*inner, factsInside(statement, *inner, facts));

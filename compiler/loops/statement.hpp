@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <utility>
 #include <variant>
 
 #include "core/condition.hpp"
@@ -184,7 +185,8 @@ struct Launch {
   std::size_t kernel;
 };
 
-using StatementKinds = std::variant<Compute, Select, Pack, Extract, Load, Store, AtomicUpdate, BindIndex, Allocate, Loop, Branch, Barrier, Swap, Launch>;
+using StatementKinds = std::variant<Compute, Select, Pack, Extract, Load, Store, AtomicUpdate, BindIndex, Allocate,
+                                    Loop, Branch, Barrier, Swap, Launch>;
 
 struct Statement : StatementKinds {
   using StatementKinds::variant;

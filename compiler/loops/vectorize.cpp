@@ -40,7 +40,8 @@ class Widener {
       Pack pack{fresh(typeOf(operand), lanes_)};
       for (int lane = 0; lane < lanes_; ++lane) {
         const auto* size = std::get_if<Size>(&operand);
-        pack.lanes.push_back(size != nullptr ? Operand(inLane(*size, lane)) : inLane(std::get<Condition>(operand), lane));
+        pack.lanes.push_back(size != nullptr ? Operand(inLane(*size, lane))
+                                             : inLane(std::get<Condition>(operand), lane));
       }
       operand = pack.result;
       out.emplace_back(std::move(pack));
@@ -66,25 +67,27 @@ class Widener {
       out.push_back(std::move(statement));
       return true;
     };
-    const auto visitor = Overloaded{
-        [&](Load& load) { return !mentions(load.address.index, lane_) ? keep() : addLoad(load, out); },
-        [&](Store& store) { return mentions(store.address.index, lane_) && addStore(store, out); },
-        [&](BindIndex& /*bind*/) { return !varies && keep(); },
-        [&](Allocate& allocate) {
-          constexpr std::int64_t longest = 256;
-          if (allocate.buffer.length.offset() > longest) return false;
-          perLane_.insert(allocate.buffer.symbol);
-          allocate.buffer.length = allocate.buffer.length * lanes_;
-          return keep();
-        },
-        [&](Loop& loop) { return !mentions(loop.begin, lane_) && !mentions(loop.end, lane_) && run(loop.body) && keep(); },
-        [&]<class Other>(Other& other) {
-          if constexpr (std::is_same_v<Other, Compute> || std::is_same_v<Other, Select>) {
-            if (varies) vary(other.result);
-            return keep();
-          }
-          return false;
-        }};
+    const auto visitor =
+        Overloaded{[&](Load& load) { return !mentions(load.address.index, lane_) ? keep() : addLoad(load, out); },
+                   [&](Store& store) { return mentions(store.address.index, lane_) && addStore(store, out); },
+                   [&](BindIndex& /*bind*/) { return !varies && keep(); },
+                   [&](Allocate& allocate) {
+                     constexpr std::int64_t longest = 256;
+                     if (allocate.buffer.length.offset() > longest) return false;
+                     perLane_.insert(allocate.buffer.symbol);
+                     allocate.buffer.length = allocate.buffer.length * lanes_;
+                     return keep();
+                   },
+                   [&](Loop& loop) {
+                     return !mentions(loop.begin, lane_) && !mentions(loop.end, lane_) && run(loop.body) && keep();
+                   },
+                   [&]<class Other>(Other& other) {
+                     if constexpr (std::is_same_v<Other, Compute> || std::is_same_v<Other, Select>) {
+                       if (varies) vary(other.result);
+                       return keep();
+                     }
+                     return false;
+                   }};
     return std::visit(visitor, static_cast<StatementKinds&>(statement));
   }
 
@@ -127,7 +130,8 @@ class Widener {
       Block both = std::move(branch.whenTrue);
       append(both, std::move(branch.whenFalse));
       if (anyStatement(both, hasEffect)) return false;
-      for (const Merge& merge : branch.merges) both.emplace_back(Select{merge.result, branch.condition, merge.whenTrue, merge.whenFalse});
+      for (const Merge& merge : branch.merges)
+        both.emplace_back(Select{merge.result, branch.condition, merge.whenTrue, merge.whenFalse});
       varying_.insert(std::get<Variable>(branch.condition).symbol);
       return std::ranges::all_of(both, [&](Statement& inner) { return add(inner, out); });
     }
@@ -153,7 +157,8 @@ class Vectorizer {
 
   void run(Block& block) {
     rebuild(block, [&](Statement& statement, Block& out) {
-      if (const auto* allocate = statement.as<Allocate>(); allocate != nullptr && allocate->buffer.space == AddressSpace::Private) {
+      if (const auto* allocate = statement.as<Allocate>();
+          allocate != nullptr && allocate->buffer.space == AddressSpace::Private) {
         private_.insert(allocate->buffer.symbol);
       }
       auto* loop = statement.as<Loop>();
@@ -164,7 +169,8 @@ class Vectorizer {
         loop->kind = LoopKind::Sequential;
         return out.push_back(std::move(statement));
       }
-      for (std::int64_t lane = 0; lane < loop->end.offset(); ++lane) append(out, cloned(loop->body, {{loop->index, lane}}));
+      for (std::int64_t lane = 0; lane < loop->end.offset(); ++lane)
+        append(out, cloned(loop->body, {{loop->index, lane}}));
     });
   }
 

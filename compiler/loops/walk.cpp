@@ -128,8 +128,12 @@ void forEachDefinition(const Statement& statement, const std::function<void(cons
 
 std::set<Symbol> freeSymbols(std::span<const Statement> block) {
   std::set<Symbol> used;
-  visitStatements(block, [&](const Statement& statement) { forEachUse(statement, [&](const Symbol& symbol) { used.insert(symbol); }); });
-  visitStatements(block, [&](const Statement& statement) { forEachDefinition(statement, [&](const Symbol& symbol) { used.erase(symbol); }); });
+  visitStatements(block, [&](const Statement& statement) {
+    forEachUse(statement, [&](const Symbol& symbol) { used.insert(symbol); });
+  });
+  visitStatements(block, [&](const Statement& statement) {
+    forEachDefinition(statement, [&](const Symbol& symbol) { used.erase(symbol); });
+  });
   return used;
 }
 

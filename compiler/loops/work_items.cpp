@@ -58,7 +58,8 @@ WorkGroupSize defaultWorkGroupSize(const Target& target, const Kernel& kernel, s
   WorkGroupSize size{};
   for (std::size_t dimension = 0; dimension < size.size(); ++dimension) {
     const bool sharesWithRows = dimension == 0 && extents[0] == unknown && extents[1] > 1;
-    size[dimension] = std::min<std::int64_t>(sharesWithRows ? left / 2 : left, std::bit_ceil<std::uint64_t>(extents[dimension]));
+    size[dimension] =
+        std::min<std::int64_t>(sharesWithRows ? left / 2 : left, std::bit_ceil<std::uint64_t>(extents[dimension]));
     left /= size[dimension];
   }
   return size;
@@ -82,7 +83,8 @@ void mapLoops(const Kernel& kernel, Block& block) {
     const Size index = Size(rounds.index) * strideOf(kernel, *loop) + idOf(kernel, loop->kind, loop->dimension);
     rounds.body = {Branch{less(index, loop->end), cloned(loop->body, {{loop->index, index}})}};
     if (rounds.end.constant() && rounds.end.offset() <= mostUnrolled && !contains<Loop>(loop->body)) {
-      for (std::int64_t round = 0; round < rounds.end.offset(); ++round) append(out, cloned(rounds.body, {{rounds.index, round}}));
+      for (std::int64_t round = 0; round < rounds.end.offset(); ++round)
+        append(out, cloned(rounds.body, {{rounds.index, round}}));
     } else {
       out.emplace_back(std::move(rounds));
     }
@@ -101,7 +103,8 @@ Coverage Coverage::inside(const Statement& statement) const {
 }
 
 Size idOf(const Kernel& kernel, LoopKind kind, int dimension) {
-  const auto id = std::ranges::find_if(kernel.ids, [&](const WorkItemId& it) { return it.kind == kind && it.dimension == dimension; });
+  const auto id = std::ranges::find_if(
+      kernel.ids, [&](const WorkItemId& it) { return it.kind == kind && it.dimension == dimension; });
   return id == kernel.ids.end() ? Size(0) : Size(id->symbol);
 }
 

@@ -30,14 +30,16 @@ Value definedOnlyIf(Code& code, const Operand& defined, const Lazy& value) {
 
 Value elementIf(Code& code, const Condition& inside, const Value& array, const Size& index) {
   const Type& type = array.type.element();
-  return chosen(code, scalarValue(inside), type, [array, index] { return array.at(index); },
-                [&code, type] { return undefinedValue(code, type); });
+  return chosen(
+      code, scalarValue(inside), type, [array, index] { return array.at(index); },
+      [&code, type] { return undefinedValue(code, type); });
 }
 
 Value chain(Code& code, const Value& list, const Size& index, std::int64_t first) {
   if (list.length() == first + 1) return list.at(first);
-  return chosen(code, scalarValue(atMost(index, first)), list.type.element(), [list, first] { return list.at(first); },
-                [&code, list, index, first] { return chain(code, list, index, first + 1); });
+  return chosen(
+      code, scalarValue(atMost(index, first)), list.type.element(), [list, first] { return list.at(first); },
+      [&code, list, index, first] { return chain(code, list, index, first + 1); });
 }
 
 void flatten(const Term& literal, std::vector<Scalar>& scalars) {
@@ -61,26 +63,33 @@ Value tablePart(const Term& literal, const Lazy& stored) {
 
 Value chosen(Code& code, const Value& condition, const Type& type, const Lazy& whenTrue, const Lazy& whenFalse) {
   if (isScalarTuple(type)) {
-    return fromScalars(type, code.branch(condition, [&] { return scalarsOf(whenTrue()); }, [&] { return scalarsOf(whenFalse()); }));
+    return fromScalars(
+        type, code.branch(condition, [&] { return scalarsOf(whenTrue()); }, [&] { return scalarsOf(whenFalse()); }));
   }
   if (const auto known = loops::conditionOf(condition.operand)) {
     const Condition left = code.facts().simplify(*known);
-    if (left.isTrue() || left.isFalse()) return definedOnlyIf(code, condition.defined, left.isTrue() ? whenTrue : whenFalse);
+    if (left.isTrue() || left.isFalse())
+      return definedOnlyIf(code, condition.defined, left.isTrue() ? whenTrue : whenFalse);
   }
   if (type.is(TypeKind::Function)) {
     return {.type = type, .function = shared<Value(const Value&)>([=, &code](const Value& argument) {
-              return chosen(code, condition, type.result(), [=] { return whenTrue()(argument); }, [=] { return whenFalse()(argument); });
-            })};
+                            return chosen(
+                                code, condition, type.result(), [=] { return whenTrue()(argument); },
+                                [=] { return whenFalse()(argument); });
+                          })};
   }
   return compound(type, [=, &code](const Size& index) {
-    return chosen(code, condition, partType(type, index), [=] { return whenTrue().at(index); }, [=] { return whenFalse().at(index); });
+    return chosen(
+        code, condition, partType(type, index), [=] { return whenTrue().at(index); },
+        [=] { return whenFalse().at(index); });
   });
 }
 
 Value checkedElement(Code& code, const Value& array, const Value& index, const Span& span) {
   return definedOnlyIf(code, index.defined, [&] {
     const auto known = indexOf(index);
-    if (known && code.facts().proves(within(*known, array.length()))) return array.at(code.shorten(*known, array.length()));
+    if (known && code.facts().proves(within(*known, array.length())))
+      return array.at(code.shorten(*known, array.length()));
     return elementIf(code, atLeast(array.length(), 1), array, code.bindIndex(index, array.length(), span));
   });
 }
@@ -122,7 +131,8 @@ Value arrayOf(Code& code, const Type& type, const std::vector<Value>& elements, 
                            [&code, list, inMemory](const Size& index) {
                              if (list.length() == 0) return undefinedValue(code, list.type.element());
                              return inMemory.type && !index.constant() ? inMemory.at(index)
-                                    : index.constant() ? list.at(std::clamp<std::int64_t>(index.offset(), 0, list.length().offset() - 1))
+                                    : index.constant() ? list.at(std::clamp<std::int64_t>(index.offset(), 0,
+                                                                                          list.length().offset() - 1))
                                                        : chain(code, list, index, 0);
                            }),
                   push);

@@ -20,10 +20,14 @@ Variable temporary(ScalarType type) { return {Symbol::fresh("t"), type}; }
 bool cannotWrap(const Size& size, const Facts& facts) {
   constexpr std::int64_t small = 1 << 24;
   const auto monomials = size.monomials();
-  const auto isLinear = [](const Monomial& part) { return std::abs(part.coefficient) < small && part.factors.size() < 2; };
+  const auto isLinear = [](const Monomial& part) {
+    return std::abs(part.coefficient) < small && part.factors.size() < 2;
+  };
   if (std::ranges::all_of(monomials, isLinear) || (facts.lowest(size) && facts.highest(size))) return true;
   return std::ranges::all_of(monomials, [](const Monomial& part) {
-    const bool hasPower = std::ranges::adjacent_find(part.factors, {}, [](const AtomPointer& atom) { return Size(atom); }) != part.factors.end();
+    const bool hasPower = std::ranges::adjacent_find(part.factors, {}, [](const AtomPointer& atom) {
+                            return Size(atom);
+                          }) != part.factors.end();
     return std::abs(part.coefficient) < small && !hasPower;
   });
 }
@@ -40,7 +44,8 @@ Code::Code(const Facts& facts, Undefined undefined) : undefined_(undefined) { po
 void Code::add(loops::Statement statement) {
   constexpr std::size_t mostStatements = 2'000'000;
   if (++statements_ > mostStatements) {
-    throw Diagnostic(Fault::Limit, {}, fmt::format("the kernels are too large: the limit is {} statements", mostStatements),
+    throw Diagnostic(Fault::Limit, {},
+                     fmt::format("the kernels are too large: the limit is {} statements", mostStatements),
                      {"unroll less, or store arrays that are read more than once"});
   }
   point_.draft->insert(point_.before, std::move(statement));
@@ -179,7 +184,8 @@ Value Code::compute(Primitive primitive, std::span<const Value> operands, Scalar
     const auto size = indexArithmetic(primitive, std::array{*left, *right}, facts());
     if (size && cannotWrap(*size, facts())) return scalarValue(*size, defined);
   }
-  loops::Compute statement{temporary(result), primitive, mapped(operands, [](const Value& value) { return value.operand; })};
+  loops::Compute statement{temporary(result), primitive,
+                           mapped(operands, [](const Value& value) { return value.operand; })};
   if (const auto constant = loops::folded(statement)) return scalarValue(*constant, defined);
   Value value = scalarValue(statement.result, defined);
   add(std::move(statement));
@@ -209,6 +215,7 @@ Size Code::bindIndex(const Value& index, const Size& length, const std::optional
   const Symbol symbol = Symbol::fresh("index");
   const Operand reports = checkedAt ? both(point_.defined, index.defined) : Condition::constant(false);
   add(loops::BindIndex{symbol, index.operand, length, reports, checkedAt.value_or(Span())});
+  if (facts().proves(atLeast(length, 1))) point_.facts = facts().withIndex(symbol, length);
   return Size(symbol);
 }
 

@@ -12,7 +12,8 @@ namespace {
 
 bool isTable(const Term& term) {
   if (!term.is(TermKind::Array) || term.children().empty()) return false;
-  return std::ranges::all_of(term.children(), [](const Term& part) { return part.is(TermKind::Literal) || isTable(part); });
+  return std::ranges::all_of(term.children(),
+                             [](const Term& part) { return part.is(TermKind::Literal) || isTable(part); });
 }
 
 }  // namespace
@@ -37,7 +38,9 @@ const Value& Environment::operator[](const Symbol& symbol) const {
 }
 
 Value Evaluator::evaluate(const Term& term, const Environment& environment, const std::string& name) {
-  const auto children = [&] { return mapped(term.children(), [&](const Term& part) { return evaluate(part, environment); }); };
+  const auto children = [&] {
+    return mapped(term.children(), [&](const Term& part) { return evaluate(part, environment); });
+  };
   switch (term.kind()) {
     case TermKind::Variable: return environment[term.symbol()];
     case TermKind::Literal: return scalarValue(term.value());
@@ -69,7 +72,8 @@ Value Evaluator::conditional(const Term& term, const Environment& environment) {
   const auto side = [&](std::size_t child) -> Lazy {
     return [this, part = term.children()[child], environment] { return evaluate(part, environment); };
   };
-  if (isScalarTuple(term.type()) || !isData(term.type())) return chosen(code_, condition, term.type(), side(1), side(2));
+  if (isScalarTuple(term.type()) || !isData(term.type()))
+    return chosen(code_, condition, term.type(), side(1), side(2));
   const auto push = [this, condition, whenTrue = side(1), whenFalse = side(2)](const Place& place) {
     const auto writing = [&](const Lazy& value) {
       return [&] {
@@ -86,7 +90,9 @@ Value Evaluator::conditional(const Term& term, const Environment& environment) {
 
 Value Evaluator::application(const Term& term, const Environment& environment, const std::string& name) {
   const Call call = callOf(term);
-  const auto arguments = [&] { return mapped(call.arguments, [&](const Term& part) { return evaluate(part, environment); }); };
+  const auto arguments = [&] {
+    return mapped(call.arguments, [&](const Term& part) { return evaluate(part, environment); });
+  };
   if (call.saturated() == Primitive::WithLocalSize) {
     return withLocalSize(code_, call.head, [&] { return evaluate(call.arguments[0], environment, name); });
   }
@@ -99,7 +105,8 @@ Value Evaluator::application(const Term& term, const Environment& environment, c
 
 Value Evaluator::partial(const Term& primitive, const Type& type, const std::vector<Value>& arguments,
                          const std::string& name) {
-  if (std::ssize(arguments) == arityOf(primitive.primitive())) return applyPrimitive(code_, primitive, arguments, type, name);
+  if (std::ssize(arguments) == arityOf(primitive.primitive()))
+    return applyPrimitive(code_, primitive, arguments, type, name);
   return {.type = type,
           .function = shared<Value(const Value&)>([=, this](const Value& argument) {
             std::vector<Value> more = arguments;

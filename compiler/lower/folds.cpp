@@ -17,7 +17,8 @@ using loops::LoopKind;
 /// writes later has not been overwritten yet.
 bool canUpdateInPlace(const loops::Block& step, const Symbol& current, const Symbol& next) {
   std::vector<loops::Access> accesses = loops::accessesOf(step);
-  std::erase_if(accesses, [&](const auto& access) { return access.address.buffer != current && access.address.buffer != next; });
+  std::erase_if(accesses,
+                [&](const auto& access) { return access.address.buffer != current && access.address.buffer != next; });
 
   // Loops of one depth and length go by one name, so that a loop that reads can match the one that writes after it.
   std::vector<std::tuple<std::size_t, Size, Symbol>> names;
@@ -25,7 +26,8 @@ bool canUpdateInPlace(const loops::Block& step, const Symbol& current, const Sym
     SizeSubstitution renaming;
     for (std::size_t depth = 0; depth < access.loops.size(); ++depth) {
       const loops::Loop& loop = *access.loops[depth];
-      auto name = std::ranges::find_if(names, [&](const auto& entry) { return get<0>(entry) == depth && get<1>(entry) == loop.end; });
+      auto name = std::ranges::find_if(
+          names, [&](const auto& entry) { return get<0>(entry) == depth && get<1>(entry) == loop.end; });
       if (name == names.end()) name = names.insert(name, {depth, loop.end, loop.index});
       renaming.emplace(loop.index, Size(get<2>(*name)));
     }
@@ -35,7 +37,8 @@ bool canUpdateInPlace(const loops::Block& step, const Symbol& current, const Sym
   const auto firstWrite = std::ranges::find_if(accesses, &loops::Access::writes);
   for (auto read = accesses.begin(); read != accesses.end() && firstWrite != accesses.end(); ++read) {
     if (read->writes) continue;
-    const bool sharesLoop = !read->loops.empty() && !firstWrite->loops.empty() && read->loops[0] == firstWrite->loops[0];
+    const bool sharesLoop =
+        !read->loops.empty() && !firstWrite->loops.empty() && read->loops[0] == firstWrite->loops[0];
     if (read < firstWrite && !sharesLoop) continue;
     const auto writesIt = [&](const auto& later) { return later.writes && later.address.index == read->address.index; };
     if (std::none_of(read, accesses.end(), writesIt)) return false;
@@ -44,7 +47,8 @@ bool canUpdateInPlace(const loops::Block& step, const Symbol& current, const Sym
 }
 
 void replaceState(Code& code, const Storage& state, const Type& type, const Lazy& next, const Span& span) {
-  if (isScalarTuple(type) && !code.point().onHost) return write(code, state.place(), fromScalars(type, scalarsOf(next())));
+  if (isScalarTuple(type) && !code.point().onHost)
+    return write(code, state.place(), fromScalars(type, scalarsOf(next())));
   const Storage spare(code, type, *state.place().space, "next", span);
   loops::Block step = code.block([&] { write(code, spare.place(), next()); });
   bool inPlace = !code.point().onHost;
@@ -78,7 +82,8 @@ Storage initialised(Code& code, const Value& init, const std::string& name, cons
 void updateAtomically(Code& code, const Value& op, const Storage& bins, const Size& index, const Value& value,
                       const Span& span) {
   if (!value.type.is(TypeKind::Scalar) || bytesOf(value.type.scalar()) < 4) {
-    userError(span, "updateByIndex in parallel needs elements of one 32-bit or 64-bit scalar, not " + toString(value.type));
+    userError(span,
+              "updateByIndex in parallel needs elements of one 32-bit or 64-bit scalar, not " + toString(value.type));
   }
   loops::AtomicUpdate update{{bins.buffers()[0].symbol, index}, {Symbol::fresh("old"), value.type.scalar()}};
   update.body = code.block([&] { update.updated = op(scalarValue(update.old))(value).operand; });
@@ -108,10 +113,11 @@ Value fold(Code& code, const Value& op, const Value& init, const Value& elements
   const Storage state = initialised(code, init, "accumulator", span);
   const bool isHostLoop = code.point().onHost && hasParallelMap(op.term);
   traverse(code, elements, {kind}, Iterations::Dependent, span, [&](const Size& index) {
-    code.with([&](Code::Point& point) { point.onHost = isHostLoop; }, [&] {
-      replaceState(code, state, init.type, [&] { return op(state.value())(elements.at(index)); }, span);
-      if (each) each(index, state.value());
-    });
+    code.with([&](Code::Point& point) { point.onHost = isHostLoop; },
+              [&] {
+                replaceState(code, state, init.type, [&] { return op(state.value())(elements.at(index)); }, span);
+                if (each) each(index, state.value());
+              });
   });
   return state.value();
 }
@@ -130,15 +136,15 @@ Value updatedByIndex(Code& code, const Value& op, const Value& bins, const Value
   const std::size_t outerLoops = code.point().loops.size();
   Place update{.indivisible = true};
   update.put = [&](const Value& pair) {
-    const bool isShared = std::ranges::any_of(std::span(code.point().loops).subspan(outerLoops), [](const auto& loop) {
-      return loops::isParallel(loop.schedule.kind);
-    });
+    const bool isShared = std::ranges::any_of(std::span(code.point().loops).subspan(outerLoops),
+                                              [](const auto& loop) { return loops::isParallel(loop.schedule.kind); });
     withIndex(code, pair.at(0), bins.length(), std::nullopt, [&](const Size& index) {
       if (isShared) return updateAtomically(code, op, result, index, pair.at(1), span);
       const Value updated = op(result.value().at(index))(pair.at(1));
       const bool isScalar = isScalarTuple(updated.type);
       write(code, result.place().at(index),
-            isScalar ? fromScalars(updated.type, scalarsOf(updated)) : initialised(code, updated, "updated", span).value());
+            isScalar ? fromScalars(updated.type, scalarsOf(updated))
+                     : initialised(code, updated, "updated", span).value());
     });
   };
   const Place updates = derivedPlace(update, [&](const Size& /*position*/) { return update; });

@@ -6,8 +6,8 @@
 namespace rise::lowering {
 
 /// `state = op(state, x)` for each element. `each`, if given, sees every new state.
-Value fold(Code& code, const Value& op, const Value& init, const Value& elements, loops::LoopKind kind, const Span& span,
-           const std::function<void(const Size&, const Value&)>& each = {});
+Value fold(Code& code, const Value& op, const Value& init, const Value& elements, loops::LoopKind kind,
+           const Span& span, const std::function<void(const Size&, const Value&)>& each = {});
 
 Value scattered(Code& code, const Value& indices, const Value& values, const Value& base, const Span& span);
 Value updatedByIndex(Code& code, const Value& op, const Value& bins, const Value& pairs, const Span& span);

@@ -16,9 +16,8 @@ std::vector<Size> outerLengths(Type type, int rank) {
 }
 
 Place componentsOf(const Place& place, std::int64_t component) {
-  return derivedPlace(place, [place, component](const Size& index) {
-    return descend(place, std::array{index, Size(component)});
-  });
+  return derivedPlace(
+      place, [place, component](const Size& index) { return descend(place, std::array{index, Size(component)}); });
 }
 
 Place shiftedBy(const Place& place, const Size& offset) {
@@ -39,7 +38,8 @@ bool isChainOn(const Term& term, const Symbol& variable) {
 
 }  // namespace
 
-Value rearranged(Code& code, Primitive primitive, const std::vector<Size>& sizes, const Value& source, const Type& type) {
+Value rearranged(Code& code, Primitive primitive, const std::vector<Size>& sizes, const Value& source,
+                 const Type& type) {
   const Layout layout = *infoOf(primitive).layout;
   const std::vector<Size> lengths = outerLengths(source.type, layout.sourceRank);
   const auto read = [&code, layout, sizes, lengths, source](std::span<const Size> index) {
@@ -104,7 +104,8 @@ Value zipped(Code& code, const Value& first, const Value& second, const Type& ty
 
 Value unzipped(const Value& source, const Type& type) {
   Value result = compound(type, [source, type](const Size& component) {
-    Value sequence = compound(partType(type, component), [source, component](const Size& index) { return source.at(index).at(component); });
+    Value sequence = compound(partType(type, component),
+                              [source, component](const Size& index) { return source.at(index).at(component); });
     sequence.isView = source.isView;
     sequence.taps = source.taps;
     return sequence;
@@ -112,10 +113,12 @@ Value unzipped(const Value& source, const Type& type) {
   if (!source.push) return result;
   return withPush(result, [source, width = std::ssize(type.children())](const Place& place) {
     (*source.push)(derivedPlace(place, [place, width](const Size& index) {
-      Place tuple = derivedPlace(place, [place, index](const Size& component) { return descend(place, std::array{component, index}); });
+      Place tuple = derivedPlace(
+          place, [place, index](const Size& component) { return descend(place, std::array{component, index}); });
       // What cuts off every component cuts off the computation too.
       tuple.guard = Condition::constant(false);
-      for (std::int64_t component = 0; component < width; ++component) tuple.guard = tuple.guard || tuple.at(component).guard;
+      for (std::int64_t component = 0; component < width; ++component)
+        tuple.guard = tuple.guard || tuple.at(component).guard;
       return tuple;
     }));
   });
@@ -123,8 +126,9 @@ Value unzipped(const Value& source, const Type& type) {
 
 Value concatenated(Code& code, const Value& first, const Value& second, const Type& type) {
   Value result = compound(type, [&code, first, second, type](const Size& index) {
-    return chosen(code, scalarValue(less(index, first.length())), type.element(), [first, index] { return first.at(index); },
-                  [second, later = index - first.length()] { return second.at(later); });
+    return chosen(
+        code, scalarValue(less(index, first.length())), type.element(), [first, index] { return first.at(index); },
+        [second, later = index - first.length()] { return second.at(later); });
   });
   result.isView = first.isView && second.isView;
   if (!first.push && !second.push) return result;

@@ -6,7 +6,8 @@
 namespace rise::lowering {
 
 /// `source` under a layout primitive whose every element lies in the source.
-Value rearranged(Code& code, Primitive primitive, const std::vector<Size>& sizes, const Value& source, const Type& type);
+Value rearranged(Code& code, Primitive primitive, const std::vector<Size>& sizes, const Value& source,
+                 const Type& type);
 /// Where a layout's source is to be written so that its result ends up in `place`.
 Place placeBefore(Code& code, Primitive primitive, const std::vector<Size>& sizes, const Type& source,
                   const Type& result, const Place& place);

@@ -20,7 +20,11 @@ std::vector<loops::Buffer> buffersFor(const Type& type, const std::string& name,
 
 /// The whole program as one block on the host, which the passes then cut into kernels.
 loops::Plan writeLoops(const Program& program, const Target& target, Code& code) {
-  loops::Plan plan{.name = program.name, .target = target, .sizes = program.sizes, .requirements = program.requirements, .facts = code.facts()};
+  loops::Plan plan{.name = program.name,
+                   .target = target,
+                   .sizes = program.sizes,
+                   .requirements = program.requirements,
+                   .facts = code.facts()};
   plan.outputs = buffersFor(program.body.type(), "output", program.body.span());
   lowering::Evaluator evaluator(code);
   plan.host = code.block([&] {
@@ -30,7 +34,8 @@ loops::Plan writeLoops(const Program& program, const Target& target, Code& code)
       plan.inputs.push_back(buffersFor(parameter.type, parameter.symbol.name(), parameter.span).at(0));
       environment = environment.with(parameter.symbol, Storage(code, parameter.type, {plan.inputs.back()}).value());
     }
-    write(code, Storage(code, program.body.type(), plan.outputs).place(), evaluator.evaluate(program.body, environment));
+    write(code, Storage(code, program.body.type(), plan.outputs).place(),
+          evaluator.evaluate(program.body, environment));
   });
   plan.temporaries = evaluator.tables();
   plan.host = loops::cloned(plan.host, {}, code.names());

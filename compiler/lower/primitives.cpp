@@ -20,8 +20,10 @@ bool containsAny(const Term& term, std::initializer_list<Primitive> wanted) {
 
 std::int64_t constantSize(const Term& primitive, std::size_t position) {
   if (const auto constant = primitive.sizes()[position].constant()) return *constant;
-  userError(primitive.span(), std::string(infoOf(primitive.primitive()).name) + " needs a constant here, not " +
-                                  toString(primitive.sizes()[position]), {"fix the size with --size"});
+  userError(primitive.span(),
+            std::string(infoOf(primitive.primitive()).name) + " needs a constant here, not " +
+                toString(primitive.sizes()[position]),
+            {"fix the size with --size"});
 }
 
 Schedule scheduleOf(const Term& map) {
@@ -37,7 +39,8 @@ Schedule scheduleOf(const Term& map) {
 }
 
 Value inLoop(Code& code, const Value& array, Schedule schedule, const Span& span) {
-  return scheduled(code, array.type, span, [=, &code](const Place& place) { writeEach(code, place, array, schedule, span); });
+  return scheduled(code, array.type, span,
+                   [=, &code](const Place& place) { writeEach(code, place, array, schedule, span); });
 }
 
 Value indices(const Size& length) {
@@ -56,7 +59,9 @@ Value plainMap(Code& code, const Value& function, const Value& source, const Typ
   if (passesWrites(function.term)) {
     result.isView = source.isView;
     if (!source.push) return result;
-    return withPush(result, [function, source](const Place& place) { (*source.push)(placeBeforeMap(function, source.type, place)); });
+    return withPush(result, [function, source](const Place& place) {
+      (*source.push)(placeBeforeMap(function, source.type, place));
+    });
   }
   if (!hasLoops(function.term)) return result;
   return withPush(result, [&code, result, span](const Place& place) { writeEach(code, place, result, {}, span); });
@@ -66,14 +71,16 @@ Value plainMap(Code& code, const Value& function, const Value& source, const Typ
 Value laneOf(const Value& vectors, const Size& lane) {
   if (vectors.type.is(TypeKind::Vector)) return vectors.at(lane);
   std::vector<Value> parts;
-  for (std::int64_t part = 0; part < std::ssize(vectors.type.children()); ++part) parts.push_back(laneOf(vectors.at(part), lane));
+  for (std::int64_t part = 0; part < std::ssize(vectors.type.children()); ++part)
+    parts.push_back(laneOf(vectors.at(part), lane));
   const Type type = Type::tuple(mapped(parts, [](const Value& part) { return part.type; }));
   return listed(type, std::move(parts));
 }
 
 Place laneOf(const Place& vectors, const Type& type, const Size& lane) {
   if (type.is(TypeKind::Vector)) return descend(vectors, std::array{lane});
-  Place tuple = derivedPlace(vectors, [=](const Size& part) { return laneOf(vectors.at(part), partType(type, part), lane); });
+  Place tuple =
+      derivedPlace(vectors, [=](const Size& part) { return laneOf(vectors.at(part), partType(type, part), lane); });
   tuple.guard = vectors.guard;
   return tuple;
 }
@@ -96,8 +103,9 @@ Value scalarPrimitive(Code& code, const Term& primitive, const std::vector<Value
 
 Value padded(Code& code, const Size& left, const Value& padding, const Value& source, const Type& type) {
   return compound(type, [=, &code](const Size& index) {
-    return chosen(code, scalarValue(within(index - left, source.length())), type.element(),
-                  [source, inside = index - left] { return source.at(inside); }, [padding] { return padding; });
+    return chosen(
+        code, scalarValue(within(index - left, source.length())), type.element(),
+        [source, inside = index - left] { return source.at(inside); }, [padding] { return padding; });
   });
 }
 
@@ -125,12 +133,14 @@ bool hasFolds(const Term& term) {
 }
 
 Value withLocalSize(Code& code, const Term& primitive, const Lazy& value) {
-  const loops::WorkGroupSize size = {constantSize(primitive, 0), constantSize(primitive, 1), constantSize(primitive, 2)};
+  const loops::WorkGroupSize size = {constantSize(primitive, 0), constantSize(primitive, 1),
+                                     constantSize(primitive, 2)};
   const auto request = [size](Code::Point& point) { point.workGroupSize = size; };
   Value result;
   code.with(request, [&] { result = value(); });
   if (!result.push) return result;
-  return withPush(result, [&code, request, result](const Place& place) { code.with(request, [&] { (*result.push)(place); }); });
+  return withPush(result,
+                  [&code, request, result](const Place& place) { code.with(request, [&] { (*result.push)(place); }); });
 }
 
 Value applyPrimitive(Code& code, const Term& primitive, const std::vector<Value>& arguments, const Type& type,
@@ -153,7 +163,8 @@ Value applyPrimitive(Code& code, const Term& primitive, const std::vector<Value>
     case AsScalar: return rearranged(code, which, sizes, last, type);
     case PadCst: return padded(code, sizes[0], first, last, type);
     case PadEmpty: {
-      Value result = compound(type, [&code, last](const Size& index) { return peekedElement(code, last, scalarValue(index)); });
+      Value result =
+          compound(type, [&code, last](const Size& index) { return peekedElement(code, last, scalarValue(index)); });
       result.taps = last.taps;
       // The padding is left unwritten, which is undefined enough unless a check may read its flags.
       if (!code.tracksUndefined()) result.push = last.push;
@@ -166,7 +177,8 @@ Value applyPrimitive(Code& code, const Term& primitive, const std::vector<Value>
     case Index: return checkedElement(code, first, last, span);
     case Peek: return peekedElement(code, first, last);
     case Gather:
-      return compound(type, [=, &code](const Size& index) { return checkedElement(code, last, first.at(index), span); });
+      return compound(type,
+                      [=, &code](const Size& index) { return checkedElement(code, last, first.at(index), span); });
     case Scatter: return scattered(code, first, arguments[1], last, span);
     case Generate: return plainMap(code, first, indices(sizes[0]), type, span);
     case Map:
@@ -201,7 +213,8 @@ Value applyPrimitive(Code& code, const Term& primitive, const std::vector<Value>
     case ToLocal:
     case ToPrivate: return stored(code, last, *storedSpace(which), name, span);
     case VectorFromScalar: return compound(type, [last](const Size& /*lane*/) { return last; });
-    case MapLanes: return laneWise(code, type, span, [first, last](const Size& lane) { return first(laneOf(last, lane)); });
+    case MapLanes:
+      return laneWise(code, type, span, [first, last](const Size& lane) { return first(laneOf(last, lane)); });
     case CircularBuffer:
     case RotateValues: {
       const Value loaded = fused(first, last, Type::array(last.length(), type.element().element()));

@@ -102,7 +102,8 @@ Storage::Storage(Code& code, Type type, std::vector<loops::Buffer> buffers) {
 
 Storage::Storage(Code& code, const Type& type, AddressSpace space, const std::string& name, const Span& span)
     : Storage(code, type, mapped(leavesOf(type), [&](const Leaf& leaf) {
-                return loops::Buffer{Symbol::fresh(name), leaf.type, code.facts().simplify(product(leaf.shape)), space, span};
+                return loops::Buffer{Symbol::fresh(name), leaf.type, code.facts().simplify(product(leaf.shape)), space,
+                                     span};
               })) {
   for (std::size_t leaf = 0; code.tracksUndefined() && leaf < state_->leaves; ++leaf) {
     buffers().push_back({Symbol::fresh(name + "_defined"), ScalarType::Bool, buffers()[leaf].length, space, span});
@@ -116,7 +117,8 @@ void Storage::allocate() const {
 Storage::Part Storage::Part::at(const Size& position) const {
   if (type.isSequence()) return {type.element(), leaf, index * type.length() + position, depth + 1};
   Part component{partType(type, position), leaf, index, depth};
-  for (const Type& earlier : std::span(type.children()).first(position.offset())) component.leaf += leavesOf(earlier).size();
+  for (const Type& earlier : std::span(type.children()).first(position.offset()))
+    component.leaf += leavesOf(earlier).size();
   return component;
 }
 
@@ -188,9 +190,8 @@ void write(Code& code, const Place& place, const Value& value) {
 }
 
 void writeEach(Code& code, const Place& place, const Value& array, Schedule schedule, const Span& span) {
-  traverse(code, array, schedule, loops::Iterations::Independent, span, [&](const Size& index) {
-    write(code, descend(place, std::array{index}), [&] { return array.at(index); });
-  });
+  traverse(code, array, schedule, loops::Iterations::Independent, span,
+           [&](const Size& index) { write(code, descend(place, std::array{index}), [&] { return array.at(index); }); });
 }
 
 Value scheduled(Code& code, const Type& type, const Span& span, std::function<void(const Place&)> push) {
