@@ -93,8 +93,9 @@ Term tiled(Rebuilder& rebuilder, std::span<const Axis> axes, std::span<const Siz
   std::vector<Size> origin = indicesOf(axes);
   for (std::size_t position = untiled; position < axes.size(); ++position) {
     const Size& size = sizes[position - untiled];
-    loops[position] = rebuilder.graph().axis("tile", divideUp(axes[position].extent, size));
-    origin[position] = loops[position].index() * size;
+    const Size count = size.constant() ? divideUp(axes[position].extent, size) : 1;
+    loops[position] = rebuilder.graph().axis("tile", count);
+    origin[position] = count == Size(1) ? 0 : loops[position].index() * size;
   }
   const auto extents = mapped(axes.subspan(untiled), std::mem_fn(&Axis::extent));
   return mapAtDepth(static_cast<int>(untiled), nest(loops, [&] { return tile(origin); }),

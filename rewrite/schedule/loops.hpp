@@ -24,7 +24,8 @@ bool canJoinLanes(const Type& type);
 Term joinLanes(const Term& vectors);
 
 /// Covers `axes` with tiles: the last of them with tiles of `sizes`, the others one index at a time. `nest` makes the
-/// loops over the tiles, and `tile` the array of one tile, over the tiled axes, from its first index on every axis.
+/// loops over the tiles, and `tile` the array of one tile, over the tiled axes, from its first index on every axis. A
+/// size that is not a constant must cover its whole axis.
 Term tiled(Rebuilder& rebuilder, std::span<const Axis> axes, std::span<const Size> sizes,
            const std::function<Term(std::span<const Axis>, const Element&)>& nest,
            const std::function<Term(const std::vector<Size>& origin)>& tile);

@@ -20,9 +20,10 @@ constexpr std::int64_t stripRows = 32;
 constexpr std::int64_t fewestStripRows = 8;
 constexpr double enoughGpuTiles = 65536;
 constexpr double enoughCpuTiles = 16;
-/// A CPU's line buffers should stay in its first two caches.
-constexpr std::int64_t widestLine = 1024;
-constexpr std::int64_t widestPlane = 256;
+/// A CPU reads long lines fastest, as long as its line buffers stay in its second cache.
+constexpr std::int64_t widestLine = 4096;
+/// Where a buffer holds planes, or is not streamed.
+constexpr std::int64_t widestBlock = 512;
 constexpr std::int64_t gpuPlaneRows = 2;
 constexpr std::int64_t cpuPlaneRows = 16;
 
@@ -38,9 +39,11 @@ std::vector<Size> tileFor(const Stencil& stencil, const Scheduling& scheduling, 
   const auto axes = std::span(stencil.stage->axes).subspan(stencil.windowAxis);
   const bool isGpu = scheduling.isGpu();
   std::vector<Size> tile(axes.size(), 1);
-  tile.back() = isGpu ? lanes : evenTile(axes.back().extent, axes.size() > 2 ? widestPlane : widestLine, lanes);
+  tile.back() = isGpu ? lanes : evenTile(axes.back().extent, axes.size() == 2 ? widestLine : widestBlock, lanes);
   if (axes.size() > 2) tile.end()[-2] = evenTile(axes.end()[-2].extent, isGpu ? gpuPlaneRows : cpuPlaneRows, 1);
   if (axes.size() == 1) return tile;
+  // A fixed width would be mostly padding on a narrow image.
+  if (!isGpu && !axes.back().extent.constant()) tile.back() = roundUp(axes.back().extent, lanes);
 
   const bool isKnown = std::ranges::all_of(axes, [](const Axis& axis) { return axis.extent.constant().has_value(); });
   const double rowTiles = volumeOf(stencil.stage->axes) / estimate(product(tile));

@@ -185,7 +185,8 @@ Term Rebuilder::compute(Expr node) {
     case NodeKind::Index: return integerTerm(graph_, node->sizes[0], factsFor(node));
     case NodeKind::Test: {
       const Facts here = factsFor(node);
-      return conditionTerm(graph_, here.simplify(node->condition), here);
+      // A test may be all that keeps a check alive.
+      return conditionTerm(graph_, node->checks.empty() ? here.simplify(node->condition) : node->condition, here);
     }
     case NodeKind::Primitive:
       return node->primitive == Primitive::Cast ? build::cast(node->type, emit(operands[0]))
