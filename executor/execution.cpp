@@ -83,7 +83,7 @@ void Execution::run(const loops::Block& block, const Observer& observer) {
 
 void Execution::launch(std::size_t index, const Observer& observer) {
   const loops::Kernel& kernel = executable_.plan().kernels[index];
-  LaunchRecord record{index, {}, rise_kernel_describe(executable_.kernel(index))->local_memory_bytes, 0, nullptr};
+  LaunchRecord record{index, {}, 0, nullptr};
   rise_range& range = record.range;
   for (int dimension = 0; dimension < 3; ++dimension) {
     const std::int64_t groups = evaluate(kernel.groups[dimension], values_);

@@ -28,7 +28,6 @@ class Executable {
 struct LaunchRecord {
   std::size_t kernel;
   rise_range range;
-  std::uint64_t localBytes;
   /// Of all the buffers that it was given.
   std::uint64_t bufferBytes;
   Owned<rise_event, rise_event_free> event;

@@ -53,8 +53,8 @@ class Recorder {
       const double microseconds = medianOf(totals.microseconds);
       const double bytes = totals.bytes / static_cast<double>(runs_);
       timing.kernels.push_back({executable_.plan().kernels[index].name, totals.launches / runs_, microseconds,
-                                microseconds > 0 ? bytes / microseconds / 1e3 : 0, totals.range, totals.localBytes,
-                                info.registers, info.spilled_bytes});
+                                microseconds > 0 ? bytes / microseconds / 1e3 : 0, totals.range,
+                                info.local_memory_bytes, info.registers, info.spilled_bytes});
     }
     return timing;
   }
@@ -65,7 +65,6 @@ class Recorder {
     std::size_t launches = 0;
     double bytes = 0;
     rise_range range{};
-    std::uint64_t localBytes = 0;
   };
 
   void collect(std::size_t remaining) {
@@ -82,7 +81,6 @@ class Recorder {
       ++totals.launches;
       totals.bytes += static_cast<double>(launch.bufferBytes);
       totals.range = launch.range;
-      totals.localBytes = launch.localBytes;
     }
   }
 

@@ -79,7 +79,11 @@ rise_devices findDevices() {
   if (platforms.empty()) {
     fail(RISE_NO_DEVICES, "no OpenCL platform is installed; `apt install pocl-opencl-icd` adds one for the CPU");
   }
-  if (devices.all.empty()) fail(RISE_NO_DEVICES, "OpenCL has no working device:" + troubles);
+  if (devices.all.empty()) {
+    fail(RISE_NO_DEVICES,
+         "OpenCL has no working device:" + troubles +
+             "\nPoCL offers none where it cannot write its own cache; POCL_CACHE_DIR names another folder for that");
+  }
   return devices;
 }
 

@@ -1,7 +1,6 @@
 // Kernels, their launches, and the events that time them.
 #include <algorithm>
 #include <array>
-#include <span>
 
 #include "runtime/build_log.hpp"
 #include "runtime/objects.hpp"
@@ -12,10 +11,6 @@ namespace {
 
 /// A driver holds memory for each queued launch, so a long host loop waits for the device now and then.
 constexpr std::uint64_t launchesBetweenWaits = 4096;
-
-std::uint64_t saturatingAdd(std::uint64_t left, std::uint64_t right) {
-  return __builtin_add_overflow(left, right, &left) ? UINT64_MAX : left;
-}
 
 std::uint64_t saturatingMultiply(std::uint64_t left, std::uint64_t right) {
   return __builtin_mul_overflow(left, right, &left) ? UINT64_MAX : left;
@@ -31,7 +26,7 @@ std::uint64_t workItemsPerGroup(const rise_range& range) {
 }
 
 /// Drivers answer these with a bare error code, or with a crash.
-void checkLimits(const rise_kernel& kernel, std::span<const rise_argument> arguments, const rise_range& range) {
+void checkLimits(const rise_kernel& kernel, const rise_range& range) {
   const rise_device_info& device = kernel.context->device->info;
   if (workItemsPerGroup(range) > device.work_group_size) {
     pastLimit(kernel, "work-groups of " + std::to_string(workItemsPerGroup(range)) + " work-items",
@@ -43,10 +38,7 @@ void checkLimits(const rise_kernel& kernel, std::span<const rise_argument> argum
               std::to_string(range.work_group[dimension]) + " work-items along dimension " + std::to_string(dimension),
               std::to_string(device.work_item_sizes[dimension]));
   }
-  std::uint64_t localBytes = kernel.info.local_memory_bytes;
-  for (const rise_argument& argument : arguments) {
-    if (argument.kind == RISE_LOCAL_BYTES) localBytes = saturatingAdd(localBytes, argument.value);
-  }
+  const std::uint64_t localBytes = kernel.info.local_memory_bytes;
   if (localBytes > device.local_memory_bytes) {
     pastLimit(kernel, describeBytes(localBytes) + " of local memory", describeBytes(device.local_memory_bytes));
   }
@@ -54,10 +46,6 @@ void checkLimits(const rise_kernel& kernel, std::span<const rise_argument> argum
 
 cl_int setArgument(cl_kernel kernel, cl_uint position, const rise_argument& argument) {
   if (argument.kind == RISE_INTEGER) return clSetKernelArg(kernel, position, sizeof argument.value, &argument.value);
-  if (argument.kind == RISE_LOCAL_BYTES) {
-    // OpenCL has no empty local array; this is room for one element of any type.
-    return clSetKernelArg(kernel, position, std::max<std::size_t>(argument.value, sizeof(cl_long)), nullptr);
-  }
   cl_mem memory = argument.buffer->handle.get();
   return clSetKernelArg(kernel, position, sizeof(cl_mem), static_cast<const void*>(&memory));
 }
@@ -102,7 +90,7 @@ rise_error* rise_kernel_launch(rise_kernel* kernel, const rise_argument* argumen
   return guarded([&] {
     if (event != nullptr) *event = nullptr;
     if (std::ranges::count(range->groups, 0U) != 0) return;
-    checkLimits(*kernel, {arguments, count}, *range);
+    checkLimits(*kernel, *range);
     for (cl_uint position = 0; position < count; ++position) {
       check(setArgument(kernel->handle.get(), position, arguments[position]), "clSetKernelArg");
     }

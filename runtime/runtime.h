@@ -86,7 +86,6 @@ int rise_program_was_cached(const rise_program* program);
 void rise_program_free(rise_program* program);
 
 typedef struct rise_kernel_info {
-  /// What the kernel declares itself, without its local arguments.
   uint64_t local_memory_bytes;
   /// For each work-item; -1 where the driver does not tell.
   int64_t registers;
@@ -97,12 +96,12 @@ rise_error* rise_kernel_create(rise_program* program, const char* name, rise_ker
 const rise_kernel_info* rise_kernel_describe(const rise_kernel* kernel);
 void rise_kernel_free(rise_kernel* kernel);
 
-typedef enum rise_argument_kind { RISE_BUFFER, RISE_LOCAL_BYTES, RISE_INTEGER } rise_argument_kind;
+typedef enum rise_argument_kind { RISE_BUFFER, RISE_INTEGER } rise_argument_kind;
 
 typedef struct rise_argument {
   rise_argument_kind kind;
   const rise_buffer* buffer;
-  /// A `long`, or the size of a `__local` array.
+  /// A `long`.
   int64_t value;
 } rise_argument;
 

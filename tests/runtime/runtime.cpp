@@ -23,7 +23,8 @@ std::string failsWith(rise_status status, rise_error* error) {
 }
 
 constexpr const char* addSource = R"(
-  kernel void add(global int* values, local int* scratch, long amount) {
+  kernel void add(global int* values, long amount) {
+    local int scratch[SCRATCH];
     scratch[get_local_id(0)] = values[get_global_id(0)];
     barrier(CLK_LOCAL_MEM_FENCE);
     values[get_global_id(0)] = scratch[1 - get_local_id(0)] + (int)amount * SCALE;
@@ -53,24 +54,24 @@ struct Machine {
   const rise_device_info& info() const { return *rise_devices_info(devices, index); }
 
   /// Whether it came from the cache.
-  bool build(const char* options = "-DSCALE=1") {
+  bool build(int scale = 1, std::uint64_t scratch = 2) {
+    const std::string options = "-DSCALE=" + std::to_string(scale) + " -DSCRATCH=" + std::to_string(scratch);
     rise_kernel_free(std::exchange(kernel, nullptr));
     rise_program_free(std::exchange(program, nullptr));
-    succeeds(rise_program_build(context, addSource, options, &program));
+    succeeds(rise_program_build(context, addSource, options.c_str(), &program));
     succeeds(rise_kernel_create(program, "add", &kernel));
     return rise_program_was_cached(program) != 0;
   }
 
-  rise_error* launch(const rise_range& range, std::int64_t localBytes = 8, rise_event** event = nullptr) const {
-    const std::array<rise_argument, 3> arguments = {
-        {{RISE_BUFFER, buffer, 0}, {RISE_LOCAL_BYTES, nullptr, localBytes}, {RISE_INTEGER, nullptr, 10}}};
+  rise_error* launch(const rise_range& range, rise_event** event = nullptr) const {
+    const std::array<rise_argument, 2> arguments = {{{RISE_BUFFER, buffer, 0}, {RISE_INTEGER, nullptr, 10}}};
     return rise_kernel_launch(kernel, arguments.data(), arguments.size(), &range, event);
   }
 
   Values run(std::uint64_t groups = 2, rise_event** event = nullptr) const {
     Values values = {1, 2, 3, 4};
     succeeds(rise_buffer_write(buffer, values.data()));
-    succeeds(launch({{groups, 1, 1}, {2, 1, 1}}, 8, event));
+    succeeds(launch({{groups, 1, 1}, {2, 1, 1}}, event));
     succeeds(rise_buffer_read(buffer, values.data()));
     return values;
   }
@@ -113,17 +114,18 @@ TEST_CASE_METHOD(Machine, "a launch runs and is timed, and an empty one does not
 }
 
 TEST_CASE_METHOD(Machine, "what exceeds a limit is refused with both numbers", "[runtime][limits]") {
-  const auto both = [](std::uint64_t limit) { return std::array{std::to_string(limit + 1), std::to_string(limit)}; };
-  const auto names = [&](rise_error* error, std::uint64_t limit) {
-    const std::string message = failsWith(RISE_TOO_LARGE, error);
-    for (const std::string& number : both(limit)) CHECK_THAT(message, ContainsSubstring(number));
+  const auto names = [](rise_error* error, std::uint64_t limit, std::uint64_t excess = 1) {
+    CHECK_THAT(failsWith(RISE_TOO_LARGE, error),
+               ContainsSubstring(std::to_string(limit + excess)) && ContainsSubstring(std::to_string(limit)));
   };
   rise_buffer* large = nullptr;
   names(rise_buffer_create(context, info().buffer_bytes + 1, &large), info().buffer_bytes);
   build();
   names(launch({{1, 1, 1}, {info().work_group_size + 1, 1, 1}}), info().work_group_size);
-  const std::uint64_t room = info().local_memory_bytes - rise_kernel_describe(kernel)->local_memory_bytes;
-  names(launch({{1, 1, 1}, {2, 1, 1}}, static_cast<std::int64_t>(room + 1)), info().local_memory_bytes);
+  // A CPU's driver builds such a kernel; a GPU's refuses it earlier.
+  if (info().kind != RISE_CPU) return;
+  build(1, info().local_memory_bytes / sizeof(int) + 32);
+  names(launch({{1, 1, 1}, {2, 1, 1}}), info().local_memory_bytes, 32 * sizeof(int));
 }
 
 TEST_CASE_METHOD(Machine, "a failed build shows the log", "[runtime][build]") {
@@ -148,7 +150,7 @@ TEST_CASE_METHOD(Machine, "the cache tells options apart and survives damage", "
     CHECK(run() == added);
   }
   CHECK(build());
-  CHECK_FALSE(build("-DSCALE=2"));
+  CHECK_FALSE(build(2));
   CHECK(run() == Values{22, 21, 24, 23});
 }
 
