@@ -45,24 +45,27 @@ class AlphaEquality {
  public:
   bool equal(const Term& left, const Term& right) {
     if (left.hash() != right.hash() || left.kind() != right.kind()) return false;
-    const auto pair = std::pair{left.identity(), right.identity()};
-    const auto isUnbound = [&](const Symbol& variable) {
-      return !leftLevels_.contains(variable) && !rightLevels_.contains(variable);
-    };
-    const bool contextFree =
-        std::ranges::all_of(left.freeVariables(), isUnbound) && left.freeVariables() == right.freeVariables();
-    if (contextFree && (pair.first == pair.second || known_.contains(pair))) return true;
+    // Two nodes compare the same way wherever their free variables have the same binders.
+    const Comparison comparison{left.identity(), right.identity(), levelsOf(leftLevels_, left),
+                                levelsOf(rightLevels_, right)};
+    const bool isSame = left.identity() == right.identity() && get<2>(comparison) == get<3>(comparison);
+    if (isSame || known_.contains(comparison)) return true;
     if (!equalNodes(left, right)) return false;
-    if (contextFree && !left.children().empty()) known_.insert(pair);
+    if (!left.children().empty()) known_.insert(comparison);
     return true;
   }
 
  private:
   using Levels = std::unordered_map<Symbol, int>;
+  using Comparison = std::tuple<const void*, const void*, std::vector<int>, std::vector<int>>;
 
   static int levelOf(const Levels& levels, const Symbol& variable) {
     const auto found = levels.find(variable);
     return found == levels.end() ? 0 : found->second;
+  }
+
+  static std::vector<int> levelsOf(const Levels& levels, const Term& term) {
+    return mapped(term.freeVariables(), [&](const Symbol& variable) { return levelOf(levels, variable); });
   }
 
   static void setLevel(Levels& levels, const Symbol& variable, int level) {
@@ -96,8 +99,9 @@ class AlphaEquality {
   bool equalBodies(const Term& left, const Term& right) {
     const int outerLeft = levelOf(leftLevels_, left.symbol());
     const int outerRight = levelOf(rightLevels_, right.symbol());
-    leftLevels_[left.symbol()] = rightLevels_[right.symbol()] = ++binders_;
+    leftLevels_[left.symbol()] = rightLevels_[right.symbol()] = ++depth_;
     const bool result = equal(left.body(), right.body());
+    --depth_;
     setLevel(leftLevels_, left.symbol(), outerLeft);
     setLevel(rightLevels_, right.symbol(), outerRight);
     return result;
@@ -105,8 +109,8 @@ class AlphaEquality {
 
   Levels leftLevels_;
   Levels rightLevels_;
-  int binders_ = 0;
-  std::set<std::pair<const void*, const void*>> known_;
+  int depth_ = 0;
+  std::set<Comparison> known_;
 };
 
 class Substitution {

@@ -1,0 +1,1 @@
+rise_tests(rise_core rise_types rise_interpreter)
