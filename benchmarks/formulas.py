@@ -17,16 +17,19 @@ BINS = 256
 class Library:
     """What the three libraries spell differently."""
 
-    stack: Callable[..., Array]
-    cos: Callable[[Array], Array]
-    sin: Callable[[Array], Array]
     rsqrt: Callable[[Array], Array]
     softmax: Callable[[Array], Array]  # of each row
     transposed: Callable[[Array], Array]  # stored row by row, not a view
     add_to_bins: Callable[[Array, Array], Array]  # the values, summed by their positions rounded down
+    alike: Any  # the module, for what they spell the same
+    cast: Callable[[Array, Any], Array]
+    positions: Callable[[int, Array], Array]  # 0 to n-1, on the array's device
+    zero_border: Callable[[Array], Array]  # one element wide, on every side
+    convolve: Callable[[Array, Array], Array]  # images n.h.w.c with filters y.x.c.k, where the filter fits
+    fourier: Callable[[Array], Array]  # of each row of (real, imaginary) pairs
 
 
-Formula = Callable[..., Array]  # takes a Library, then the inputs
+Formula = Callable[..., Array]  # takes a Library, then the inputs; gives a tuple where there are several results
 
 
 def total(terms: list[Array]) -> Array:
@@ -86,7 +89,7 @@ def accelerations(library: Library, pulled: Array, bodies: Array) -> Array:
     dx, dy, dz = [bodies[None, :, axis] - pulled[:, None, axis] for axis in range(3)]
     r = library.rsqrt(0.01 + dx * dx + dy * dy + dz * dz)
     s = bodies[None, :, 3] * r * r * r
-    return library.stack([(s * d).sum(1) for d in (dx, dy, dz)], 1)
+    return library.alike.stack([(s * d).sum(1) for d in (dx, dy, dz)], 1)
 
 
 def nbody(library: Library, bodies: Array) -> Array:
@@ -104,7 +107,8 @@ def kmeans_by_product(_: Library, points: Array, centres: Array) -> Array:
 
 def mriq(library: Library, voxels: Array, samples: Array) -> Array:
     phases = 6.2831853 * total([voxels[:, None, axis] * samples[None, :, axis] for axis in range(3)])
-    return library.stack([(samples[None, :, 3] * wave(phases)).sum(1) for wave in (library.cos, library.sin)], 1)
+    waves = library.alike.cos(phases), library.alike.sin(phases)
+    return library.alike.stack([(samples[None, :, 3] * wave).sum(1) for wave in waves], 1)
 
 
 def increment(_: Library, xs: Array) -> Array:

@@ -3,7 +3,6 @@
 import importlib
 import statistics
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import peer_numpy
-from catalogue import Sizes, Workload
+from catalogue import Sizes, each_result
 from contender import Contender, Job, Peer
 from formulas import Array
 from ours import Rise
@@ -66,17 +65,21 @@ class Answer:
             import peer_torch
 
             self.widened, library = partial(peer_torch.widened, device=job.device), peer_torch.LIBRARY
-        self.pieces = job.workload.answer(library, [self.widened(array) for array in job.inputs])
+        self.answers = job.workload.answers(library, [self.widened(array) for array in job.inputs])
 
-    def error_of(self, result: Array) -> float:
+    def error_of(self, results: Array) -> float:
         """The largest difference, over the answer's largest magnitude. Raises where it is too large."""
-        got, first = self.widened(result), self.pieces[0]
-        shape = (sum(len(piece) for piece in self.pieces), *first.shape[1:]) if first.shape else ()
+        pairs = zip(each_result(results), self.answers, strict=True)
+        return max(self.error_of_one(result, pieces) for result, pieces in pairs)
+
+    def error_of_one(self, result: Array, pieces: list[Array]) -> float:
+        got, first = self.widened(result), pieces[0]
+        shape = (sum(len(piece) for piece in pieces), *first.shape[1:]) if first.shape else ()
         if tuple(got.shape) != shape:
             raise ValueError(f"the result has the shape {tuple(got.shape)}, not {shape}")
-        scale = max(float(abs(piece).max()) for piece in self.pieces) or 1.0
+        scale = max(float(abs(piece).max()) for piece in pieces) or 1.0
         errors = []
-        for position, piece in enumerate(self.pieces):
+        for position, piece in enumerate(pieces):
             part = got[position * len(first) : (position + 1) * len(first)] if shape else got
             errors.append(float(abs(part - piece).max()) / scale)
             if not errors[-1] <= TOLERANCE:  # so that NaN fails
@@ -89,10 +92,15 @@ def release_memory() -> None:
         sys.modules["peer_torch"].release_memory()
 
 
-def measure(workload: Workload, sizes: Sizes, device: str, rise: Rise | None, peers: list[str], rounds: int) -> Row:
+def ways_of(name: str, job: Job) -> Iterator[Callable[[], Contender]]:
+    module, function = PEERS[name]
+    peer: Peer = getattr(importlib.import_module(module), function)
+    return peer(job)
+
+
+def measure(job: Job, sizes: Sizes, folder: Path, rise: Rise | None, peers: list[str], rounds: int) -> Row:
     """Each round times each contender in turn, so that a slow spell of the machine falls on all of them."""
-    row = Row(workload.name, workload.group, sizes)
-    job = Job(workload, workload.inputs(sizes), device)
+    row = Row(job.workload.name, job.workload.group, sizes)
     answer = Answer(job)
     entries: list[tuple[str, Contender, list[float]]] = []
 
@@ -103,21 +111,18 @@ def measure(workload: Workload, sizes: Sizes, device: str, rise: Rise | None, pe
             row.errors[name] = max(row.errors.get(name, 0.0), answer.error_of(contender.result()))
             entries.append((name, contender, []))
 
-    with tempfile.TemporaryDirectory(prefix="rise-benchmark-") as folder:
-        if rise:
-            enter(OURS, partial(rise.contender, job, Path(folder), row.details))
-        for name in peers:
+    if rise:
+        enter(OURS, partial(rise.contender, job, folder, row.details))
+    for name in peers:
+        with row.attempt(name):
+            for set_up in ways_of(name, job):
+                enter(name, set_up)
+    for _ in range(rounds):
+        for name, contender, times in entries:
+            release_memory()
+            time.sleep(PAUSE_SECONDS if job.device == "cpu" else 0)
             with row.attempt(name):
-                module, function = PEERS[name]
-                peer: Peer = getattr(importlib.import_module(module), function)
-                for set_up in peer(job):
-                    enter(name, set_up)
-        for _ in range(rounds):
-            for name, contender, times in entries:
-                release_memory()
-                time.sleep(PAUSE_SECONDS if device == "cpu" else 0)
-                with row.attempt(name):
-                    times.append(contender.microseconds())
+                times.append(contender.microseconds())
 
     for name, _contender, times in entries:
         if times:

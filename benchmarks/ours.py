@@ -25,22 +25,21 @@ class Rise:
         return done.stdout
 
     def contender(self, job: Job, folder: Path, details: dict[str, Any]) -> Contender:
-        """Its files go in `folder`, and what `rise bench` reports goes in `details`."""
+        """Its results are kept in `folder`, and what `rise bench` reports goes in `details`."""
         source = job.workload.path
         if self.strategies:
             imported = os.path.relpath(self.strategies.resolve(), folder.resolve())
             source = folder / source.name
             source.write_text(f'import "{imported}"\n{job.workload.path.read_text()}')
-        inputs = [folder / f"input{position}.npy" for position in range(len(job.inputs))]
-        for path, array in zip(inputs, job.inputs, strict=True):
-            np.save(path, array)
+        outputs = [folder / f"result{position}.npy" for position in range(job.workload.results)]
 
         def result() -> Array:
-            self.call("run", source, *inputs, "-o", folder / "result.npy")
-            return np.load(folder / "result.npy")
+            if not all(output.exists() for output in outputs):
+                self.call("run", source, *job.files, *(word for output in outputs for word in ("-o", str(output))))
+            return tuple(np.load(output) for output in outputs)
 
         def microseconds() -> float:
-            details.update(json.loads(self.call("bench", source, *inputs, "--json")))
+            details.update(json.loads(self.call("bench", source, *job.files, "--json")))
             return float(details["median_us"])
 
         return Contender(result, microseconds)

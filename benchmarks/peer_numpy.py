@@ -13,19 +13,28 @@ def softmax(rows: Array) -> Array:
     return weights / weights.sum(1, keepdims=True)
 
 
+def convolve(images: Array, filters: Array) -> Array:
+    windows = np.lib.stride_tricks.sliding_window_view(images, filters.shape[:2], (1, 2))
+    return np.tensordot(windows, filters, ((4, 5, 3), (0, 1, 2)))
+
+
 LIBRARY = Library(
-    stack=np.stack,
-    cos=np.cos,
-    sin=np.sin,
     rsqrt=lambda x: 1 / np.sqrt(x),
     softmax=softmax,
     transposed=lambda a: np.ascontiguousarray(a.T),
     add_to_bins=lambda positions, values: np.bincount(positions.astype(np.int64), values, formulas.BINS),
+    alike=np,
+    cast=lambda array, element: array.astype(element),
+    positions=lambda n, _: np.arange(n),
+    zero_border=lambda array: np.pad(array, 1),
+    convolve=convolve,
+    fourier=lambda pairs: np.fft.fft(pairs @ [1, 1j])[..., None].view(np.float64),
 )
 
 
 def widened(array: Array) -> Array:
-    return np.asarray(array, dtype=np.float64)
+    array = np.asarray(array)
+    return array.astype(np.float64 if array.dtype.kind == "f" else np.int64)
 
 
 def openblas(job: Job) -> Iterator[Callable[[], Contender]]:

@@ -8,16 +8,25 @@ from contender import Contender, Job, timer
 from formulas import BINS, Array, Formula, Library
 
 torch.set_float32_matmul_precision("highest")
+torch.backends.cudnn.allow_tf32 = False
 torch.set_grad_enabled(False)
 
+
+def convolve(images: Array, filters: Array) -> Array:
+    return torch.nn.functional.conv2d(images.permute(0, 3, 1, 2), filters.permute(3, 2, 0, 1)).permute(0, 2, 3, 1)
+
+
 LIBRARY = Library(
-    stack=torch.stack,
-    cos=torch.cos,
-    sin=torch.sin,
     rsqrt=torch.rsqrt,
     softmax=lambda rows: torch.softmax(rows, 1),
     transposed=lambda a: a.T.contiguous(),
     add_to_bins=lambda positions, values: torch.bincount(positions.int(), values, BINS),
+    alike=torch,
+    cast=lambda array, element: array.to(element),
+    positions=lambda n, like: torch.arange(n, device=like.device),
+    zero_border=lambda array: torch.nn.functional.pad(array, (1, 1) * array.ndim),
+    convolve=convolve,
+    fourier=lambda pairs: torch.view_as_real(torch.fft.fft(torch.view_as_complex(pairs))),
 )
 
 
@@ -26,7 +35,8 @@ def on_device(array: Array, device: str) -> Array:
 
 
 def widened(array: Array, device: str) -> Array:
-    return on_device(array, device).double()
+    tensor = on_device(array, device)
+    return tensor.double() if tensor.is_floating_point() else tensor.long()
 
 
 def release_memory() -> None:
@@ -47,7 +57,9 @@ def eager(job: Job) -> Iterator[Callable[[], Contender]]:
 
 def compiled(job: Job) -> Iterator[Callable[[], Contender]]:
     def build(formula: Formula) -> Contender:
-        return contender(job, partial(torch.compile(formula, dynamic=False), LIBRARY))
+        # Kernels may have been compiled while the device was busy, so no earlier choice among them is kept.
+        function = torch.compile(formula, dynamic=False, options={"autotune_local_cache": False})
+        return contender(job, partial(function, LIBRARY))
 
     torch.compiler.reset()
     for formula in job.workload.ways:

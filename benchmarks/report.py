@@ -10,7 +10,7 @@ from measure import Row
 
 def line(cells: list[str]) -> str:
     name, sizes, *figures = cells
-    return "| " + " | ".join([name.ljust(9), sizes.ljust(22), *(figure.rjust(9) for figure in figures)]) + " |"
+    return "| " + " | ".join([name.ljust(14), sizes.ljust(28), *(figure.rjust(9) for figure in figures)]) + " |"
 
 
 def heading(contenders: list[str]) -> str:
@@ -18,7 +18,7 @@ def heading(contenders: list[str]) -> str:
         [
             "Microseconds per call. The ratio is the best peer's time over ours.\n",
             line(["workload", "sizes", *contenders, "ratio"]),
-            line(["-" * 9, "-" * 22, *["-" * 8 + ":"] * (len(contenders) + 1)]),
+            line(["-" * 14, "-" * 28, *["-" * 8 + ":"] * (len(contenders) + 1)]),
         ]
     )
 

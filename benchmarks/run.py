@@ -3,7 +3,9 @@
 
 import argparse
 import os
+import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 # The libraries read these as they load. A forced core type would slow OpenBLAS, and JAX would take most of the GPU.
@@ -12,11 +14,14 @@ os.environ.pop("OPENBLAS_L2_SIZE", None)
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 import report
-from catalogue import BLOCKS, PIPELINES, WORKLOADS
+from catalogue import BLOCKS, GALLERY, PIPELINES, WORKLOADS, Sizes, Workload
+from contender import Job
 from measure import OURS, PEERS, Row, measure
 from ours import Rise
+from prepare import prepare
 
 DEFAULT_PEERS = {"gpu": ["eager", "compile", "jax"], "cpu": ["halide", "jax", "openblas"]}
+GALLERY_PEERS = {"gpu": ["compile"], "cpu": ["jax"]}
 DEFAULT_ROUNDS = {"gpu": 1, "cpu": 5}
 
 
@@ -39,7 +44,7 @@ def peer_list(text: str) -> list[str]:
 
 
 def parse() -> argparse.Namespace:
-    names = [PIPELINES, BLOCKS, *(workload.name for workload in WORKLOADS)]
+    names = [PIPELINES, BLOCKS, GALLERY, *(workload.name for workload in WORKLOADS)]
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("device", choices=DEFAULT_PEERS)
@@ -51,6 +56,7 @@ def parse() -> argparse.Namespace:
     add("--import", dest="strategies", type=Path, metavar="FILE", help="a .rise file with strategies to use")
     add("--generic", action="store_true", help="passed on to rise")
     add("--rounds", type=positive, help="how often each contender is timed, in turn; 1 on a GPU, 5 on a CPU")
+    add("--jobs", type=positive, help="processes that compile before the timing; one a core on a GPU, 1 on a CPU")
     add("--rise", type=Path, default=Path(__file__).resolve().parents[1] / "build" / "rise", metavar="PROGRAM")
     add("--json", type=Path, metavar="FILE", help="written again after each workload")
     options = parser.parse_intermixed_args()
@@ -65,6 +71,16 @@ def parse() -> argparse.Namespace:
     return options
 
 
+def sizes_of(workload: Workload, options: argparse.Namespace) -> Sizes:
+    defaults = workload.gpu_sizes if options.device == "gpu" else workload.cpu_sizes
+    return {name: dict(options.size).get(name, value) for name, value in defaults.items()}
+
+
+def peers_of(workload: Workload, options: argparse.Namespace) -> list[str]:
+    defaults = GALLERY_PEERS if workload.group == GALLERY else DEFAULT_PEERS
+    return defaults[options.device] if options.peers is None else list(options.peers)
+
+
 def main() -> int:
     options = parse()
     device = options.device
@@ -72,21 +88,28 @@ def main() -> int:
     flags += ["--strategy", options.strategy] if options.strategy else []
     flags += ["--generic"] if options.generic else []
     rise = None if options.peers_only else Rise(options.rise.resolve(), flags, options.strategies)
-    peers = DEFAULT_PEERS[device] if options.peers is None else options.peers
-    contenders = [OURS, *peers] if rise else peers
+    peers = {workload.name: peers_of(workload, options) for workload in options.workloads}
+    contenders = [OURS] * bool(rise) + [name for name in PEERS if any(name in some for some in peers.values())]
+    sizes = {workload.name: sizes_of(workload, options) for workload in options.workloads}
+    rounds = options.rounds or DEFAULT_ROUNDS[device]
+    jobs = min(len(sizes), options.jobs or (len(os.sched_getaffinity(0)) if device == "gpu" else 1))
 
-    print(report.heading(contenders), flush=True)
     rows = []
-    for workload in options.workloads:
-        defaults = workload.gpu_sizes if device == "gpu" else workload.cpu_sizes
-        sizes = {name: dict(options.size).get(name, value) for name, value in defaults.items()}
-        row = Row(workload.name, workload.group, sizes)
-        with row.attempt("the float64 answer"):
-            row = measure(workload, sizes, device, rise, peers, options.rounds or DEFAULT_ROUNDS[device])
-        rows.append(row)
-        print(report.row_line(row, contenders), flush=True)
-        if options.json:
-            report.write_json(options.json, device, flags, rows)
+    with tempfile.TemporaryDirectory(prefix="rise-benchmark-") as scratch:
+        if jobs > 1:
+            prepare(sizes, device, Path(scratch), rise, peers, jobs)
+        print(report.heading(contenders), flush=True)
+        for workload in options.workloads:
+            folder = Path(scratch, workload.name)
+            row = Row(workload.name, workload.group, sizes[workload.name])
+            with row.attempt("the float64 answer"):
+                job = Job.in_folder(folder, workload, row.sizes, device)
+                row = measure(job, row.sizes, folder, rise, peers[workload.name], rounds)
+            shutil.rmtree(folder, ignore_errors=True)
+            rows.append(row)
+            print(report.row_line(row, contenders), flush=True)
+            if options.json:
+                report.write_json(options.json, device, flags, rows)
     print(report.summary(rows))
     return 1 if any(row.failures for row in rows) else 0
 
