@@ -23,6 +23,13 @@ using Binding = Text::Binding;
 
 std::string qualifierOf(AddressSpace space) { return fmt::format("__{}", nameOf(space)); }
 
+/// A value that is not yet written anywhere.
+struct Waiting {
+  Variable variable;
+  Text text;
+  std::set<Symbol> reads;
+};
+
 class KernelPrinter {
  public:
   KernelPrinter(const Plan& plan, IndexWidth width, OpenClVendor vendor, emit::Preamble& preamble)
@@ -131,7 +138,9 @@ class KernelPrinter {
         Overloaded{[&](const Variable& variable) {
                      const auto found = waiting_.find(variable.symbol);
                      if (found == waiting_.end()) return Text{name(variable.symbol)};
-                     return std::move(waiting_.extract(found).mapped().second);
+                     Waiting used = std::move(waiting_.extract(found).mapped());
+          reads_.merge(used.reads);
+          return used.text;
                    },
                    [&](const Scalar& scalar) { return operations_.literal(scalar); },
                    [&](const Size& size) { return converted("long", index(size)); },
@@ -153,11 +162,16 @@ class KernelPrinter {
     constexpr std::size_t longest = 72;
     const bool isShort = value.code.size() <= (value.binding == Binding::Product ? 3 * longest : longest);
     if (uses_[variable.symbol] != 1 || !isShort) return declare(variable, value);
-    waiting_.try_emplace(variable.symbol, variable, std::move(value));
+    waiting_.try_emplace(variable.symbol, Waiting{variable, std::move(value), std::move(reads_)});
   }
 
-  void flush() {
-    for (const auto& [symbol, entry] : std::exchange(waiting_, {})) declare(entry.first, entry.second);
+  /// Names the values that still wait for their use: all of them, or those that read this buffer.
+  void flush(const Symbol& buffer = {}) {
+    std::erase_if(waiting_, [&](const auto& entry) {
+      const bool isDue = !buffer || entry.second.reads.contains(buffer);
+      if (isDue) declare(entry.second.variable, entry.second.text);
+      return isDue;
+    });
   }
 
   std::string pointer(const Address& address, std::string_view type) {
@@ -181,6 +195,7 @@ class KernelPrinter {
 
   void print(const Block& block) {
     for (const Statement& statement : block) {
+      reads_.clear();
       const auto visitor = Overloaded{[&](const Loop& loop) { print(statement, loop); },
                                       [&](const Branch& branch) { print(statement, branch); },
                                       [&](const auto& other) { printOne(other); }};
@@ -222,6 +237,7 @@ class KernelPrinter {
   }
 
   void printOne(const Load& load) {
+    reads_.insert(load.address.buffer);
     if (load.result.type == ScalarType::F16)
       return define(load.result, {fmt::format("vload_half(0, {})", pointer(load.address, "half"))});
     const Text value = element(load.address, load.result.lanes);
@@ -230,7 +246,7 @@ class KernelPrinter {
 
   void printOne(const Store& store) {
     const Text value = operand(store.value, store.lanes);
-    flush();
+    flush(store.address.buffer);
     if (typeOf(store.value) == ScalarType::F16)
       return line(fmt::format("vstore_half_rte({}, 0, {});", value.code, pointer(store.address, "half")));
     line(fmt::format("{} = {};", element(store.address, store.lanes).code, value.code));
@@ -366,8 +382,9 @@ class KernelPrinter {
   std::unordered_map<Symbol, int> uses_;
   std::unordered_map<Symbol, std::string> names_;
   std::unordered_map<std::string, int> counts_;
-  /// Values not yet written anywhere.
-  std::map<Symbol, std::pair<Variable, Text>> waiting_;
+  std::map<Symbol, Waiting> waiting_;
+  /// The buffers that the text of the current statement reads.
+  std::set<Symbol> reads_;
 };
 
 }  // namespace

@@ -129,7 +129,13 @@ Text Operations::cast(ScalarType from, ScalarType to, int lanes, const Text& ope
     return lanes == 1 ? infix(operand, "!=", zero)
                       : call1("convert_" + name, infix(operand, "!=", spread(from, lanes, zero)));
   }
-  if (isFloat(from) && !isFloat(to)) return call1("convert_" + name + "_sat", operand);
+  if (isFloat(from) && !isFloat(to)) {
+    // OpenCL says that NaN becomes 0, but not every driver does so.
+    const std::string source = valueType(from, lanes);
+    const std::string function = fmt::format("{}_from_{}", name, source);
+    const auto* definition = "{0} {1}({2} x) {{ return convert_{0}_sat(x == x ? x : ({2})(0)); }}\n";
+    return call1(preamble_.need(function, fmt::format(fmt::runtime(definition), name, function, source)), operand);
+  }
   if (lanes == 1) return converted(name, operand);
   return call1("convert_" + name, from == ScalarType::Bool ? prefix("-", operand) : operand);
 }
