@@ -1,0 +1,120 @@
+// Random programs against their interpreted source. A failure is shrunk and printed as a file for `rise test`.
+#include <fmt/core.h>
+
+#include <cmath>
+#include <filesystem>
+
+#include "executor/large_stack.hpp"
+#include "interpreter/interpreter.hpp"
+#include "sample.hpp"
+#include "support/catch.hpp"
+#include "support/source.hpp"
+
+using namespace rise;
+using namespace rise::fuzz;
+
+namespace {
+
+/// The results are exact, but a sum may lose the sign of a zero.
+constexpr double tolerance = 1e-30;
+
+struct Failure {
+  /// What must stay the same while the program shrinks.
+  std::string kind;
+  std::string detail;
+};
+
+/// Says how the compiled program departs from the expected results, if it does.
+using Comparison = std::function<Text(const Job&, const Compiled&, const Arguments&, std::span<const Tensor>)>;
+
+Arguments argumentsFor(const Job& job, const NamedSizes& sizes) {
+  Arguments arguments = randomArguments(job.entry(), sizesNamed(job.entry(), sizes), inputRange);
+  for (Tensor& input : arguments.inputs) {
+    for (std::size_t at = 0; at < input.count(); ++at) {
+      input.set(at, Scalar::ofFloat(input.type, std::floor(input.at(at).real())));
+    }
+  }
+  return arguments;
+}
+
+std::optional<Failure> failureOf(const Sample& sample, Devices& devices, const Comparison& compare) {
+  std::string step = "checking: ";
+  try {
+    const Job job(moduleOf(sample.source()), sample.options, devices);
+    const Arguments arguments = argumentsFor(job, sample.sizes);
+    const std::vector<Tensor> expected = job.reference(arguments);
+    step = "compiling: ";
+    const Compiled compiled = job.compile(arguments.sizes);
+    step = "running: ";
+    const Text difference = compare(job, compiled, arguments, expected);
+    return difference ? std::optional(Failure{"a wrong result", *difference}) : std::nullopt;
+  } catch (const Diagnostic& error) {
+    std::string kind = step + error.message.substr(0, 30);
+    std::erase_if(kind, [](unsigned char letter) { return std::isdigit(letter) != 0; });
+    return Failure{kind, error.message};
+  } catch (const std::exception& error) {
+    return Failure{step + "an exception", error.what()};
+  }
+}
+
+void trySamples(std::uint64_t rounds, std::int64_t budget, const Comparison& compare) {
+  Devices devices;
+  for (const std::uint64_t seed : seeds(rounds)) {
+    Sample sample = sampleFor(seed, budget);
+    std::optional<Failure> failure;
+    const auto fails = [&](const Sample& candidate) {
+      std::optional<Failure> found;
+      onLargeStack([&] { found = failureOf(candidate, devices, compare); });
+      if (!found || (failure && found->kind != failure->kind)) return false;
+      failure = found;
+      return true;
+    };
+    {
+      // A crash prints this.
+      INFO("RISE_SEED=" << seed << "\n" << sample.source());
+      const bool agrees = !fails(sample);
+      if (agrees) {
+        SUCCEED();
+        continue;
+      }
+      sample = shrunk(sample, fails);
+    }
+    // Catch2 would wrap the lines of the file.
+    fmt::print("// RISE_SEED={}: {}: {}\n{}", seed, failure->kind, failure->detail, sample.source());
+    std::fflush(stdout);
+    FAIL_CHECK("the program printed above fails");
+  }
+}
+
+/// Oclgrind tells of races and bad accesses only in its log.
+std::uintmax_t oclgrindLogSize() {
+  const char* log = std::getenv("OCLGRIND_LOG");
+  return log != nullptr && std::filesystem::exists(log) ? std::filesystem::file_size(log) : 0;
+}
+
+Text onDevice(const Job& job, const Compiled& compiled, const Arguments& arguments, std::span<const Tensor> expected) {
+  const std::uintmax_t before = oclgrindLogSize();
+  const std::vector<Tensor> results = job.runOnDevice(compiled, arguments);
+  return oclgrindLogSize() > before ? "see Oclgrind's log" : job.disagreement(results, expected, tolerance);
+}
+
+Text readBack(const Job& job, const Compiled& compiled, const Arguments& arguments, std::span<const Tensor> expected) {
+  const Program program = programOf(toSource(compiled.program));
+  SizeValues sizes;
+  for (const Symbol& size : program.sizes) {
+    for (const auto& [original, value] : arguments.sizes) {
+      if (original.name() == size.name()) sizes[size] = value;
+    }
+  }
+  return job.disagreement(interpret(program, sizes, arguments.inputs, FloatMode::Default), expected, tolerance);
+}
+
+}  // namespace
+
+TEST_CASE("a random program, rewritten and printed, reads back with the same meaning", "[fuzz][printed]") {
+  trySamples(150, 5'000, readBack);
+}
+
+TEST_CASE("a random program gives the interpreter's results on the device", "[fuzz][device]") {
+  trySamples(30, std::getenv("OCLGRIND_LOG") != nullptr ? 20'000 : 200'000, onDevice);
+}
