@@ -1,6 +1,6 @@
 // Barriers go between a write and a read of a buffer that a work-group shares, and between a read and the next write.
 // The iterations of a map touch different elements of a buffer from outside it, so for such a buffer the whole loop is
-// one access.
+// one access, unless it updates elements that several work-items read.
 #include <algorithm>
 
 #include "loops/passes.hpp"
@@ -15,11 +15,14 @@ struct Pending {
   std::set<Symbol> read;
   std::set<Symbol> written;
   std::set<Symbol> updated;
+  /// Accumulators that more work-items than the first write.
+  std::set<Symbol> spread;
 
   void include(const Pending& other) {
     read.insert(other.read.begin(), other.read.end());
     written.insert(other.written.begin(), other.written.end());
     updated.insert(other.updated.begin(), other.updated.end());
+    spread.insert(other.spread.begin(), other.spread.end());
   }
 };
 
@@ -36,20 +39,20 @@ class BarrierInserter {
       if (const auto* allocate = statement.as<Allocate>();
           allocate != nullptr && isShared(allocate->buffer, coverage)) {
         watched.insert(allocate->buffer.symbol);
-        spaces_[allocate->buffer.symbol] = allocate->buffer.space;
+        buffers_[allocate->buffer.symbol] = allocate->buffer;
       }
       if (auto* barrier = statement.as<Barrier>()) fence(*barrier, pending);
 
       const Pending own = accessesTo(watched, statement);
       auto* loop = statement.as<Loop>();
-      const bool hasState = loop != nullptr && loop->iterations == Iterations::Dependent;
       const bool conflicts = overlap(own.read, pending.written) || overlap(own.read, pending.updated) ||
                              overlap(own.written, pending.read) || overlap(own.written, pending.updated) ||
                              overlap(own.updated, pending.read) || overlap(own.updated, pending.written) ||
-                             (hasState && overlap(own.written, pending.written));
+                             overlap(own.spread, pending.written) || overlap(own.written, pending.spread);
       if (conflicts) fence(*out.emplace_back(Barrier{}).as<Barrier>(), pending);
 
-      const bool isOneAccess = loop != nullptr && !hasState;
+      const bool isOneAccess =
+          loop != nullptr && loop->iterations == Iterations::Independent && !updatesForOthers(statement, own, coverage);
       const bool repeats = loop != nullptr && (!isParallel(loop->kind) || roundsOf(kernel_, *loop) != 1);
       const Pending before = pending;
       for (Block* inner : blocksOf(statement)) {
@@ -72,12 +75,29 @@ class BarrierInserter {
     return false;
   }
 
-  static Pending accessesTo(const std::set<Symbol>& watched, const Statement& statement) {
+  static Coverage coverageOf(const Access& access, Coverage coverage) {
+    for (const Loop* loop : access.loops) coverage = coverage.inside(*loop);
+    return coverage;
+  }
+
+  /// Whether the statement reads and writes one buffer in code that several work-items run alike.
+  bool updatesForOthers(const Statement& statement, const Pending& own, const Coverage& coverage) const {
+    return overlap(own.read, own.written) &&
+           std::ranges::any_of(accessesOf(alone(statement)), [&](const Access& access) {
+             const Symbol& buffer = access.address.buffer;
+             return own.read.contains(buffer) && own.written.contains(buffer) &&
+                    isShared(buffers_.at(buffer), coverageOf(access, coverage));
+           });
+  }
+
+  Pending accessesTo(const std::set<Symbol>& watched, const Statement& statement) const {
     Pending found;
     if (watched.empty()) return found;
     for (const Access& access : accessesOf(alone(statement))) {
       if (!watched.contains(access.address.buffer)) continue;
       (access.isAtomic ? found.updated : access.writes ? found.written : found.read).insert(access.address.buffer);
+      const bool overwrites = access.writes && !access.isAtomic && buffers_.at(access.address.buffer).isOverwritten;
+      if (overwrites && coverageOf(access, {}).items.any()) found.spread.insert(access.address.buffer);
     }
     return found;
   }
@@ -85,13 +105,13 @@ class BarrierInserter {
   void fence(Barrier& barrier, Pending& pending) const {
     for (const auto* buffers : {&pending.read, &pending.written, &pending.updated}) {
       for (const Symbol& buffer : *buffers)
-        (spaces_.at(buffer) == AddressSpace::Local ? barrier.local : barrier.global) = true;
+        (buffers_.at(buffer).space == AddressSpace::Local ? barrier.local : barrier.global) = true;
     }
     pending = {};
   }
 
   const Kernel& kernel_;
-  std::map<Symbol, AddressSpace> spaces_;
+  std::map<Symbol, Buffer> buffers_;
 };
 
 /// Runs the statements round a barrier under a guard each, so that the barrier itself is under none.

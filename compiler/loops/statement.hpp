@@ -41,6 +41,8 @@ struct Buffer {
   Span span;
   /// For a table of constants, what the host fills it with before any kernel runs.
   std::shared_ptr<const std::vector<Scalar>> contents;
+  /// An accumulator's elements are written again and again.
+  bool isOverwritten = false;
 };
 
 /// One element of a buffer or, for a vector, the first of adjacent ones.

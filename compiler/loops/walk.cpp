@@ -11,15 +11,18 @@ namespace {
 /// The traversals that only look share the one list of parts, which is of pointers that could change them.
 Statement& unchanged(const Statement& statement) { return const_cast<Statement&>(statement); }
 
-void collectAccesses(std::span<const Statement> block, std::vector<const Loop*>& loops, std::vector<Access>& accesses) {
+void collectAccesses(std::span<const Statement> block, const Access& round, std::vector<Access>& accesses) {
   for (const Statement& statement : block) {
     if (const Address* address = addressOf(statement)) {
-      accesses.push_back({*address, statement.as<Load>() == nullptr, statement.as<AtomicUpdate>() != nullptr, loops});
+      accesses.push_back({*address, statement.as<Load>() == nullptr, statement.as<AtomicUpdate>() != nullptr,
+                          round.loops, round.sides});
     }
-    const auto* loop = statement.as<Loop>();
-    if (loop != nullptr) loops.push_back(loop);
-    for (const Block* inner : blocksOf(statement)) collectAccesses(*inner, loops, accesses);
-    if (loop != nullptr) loops.pop_back();
+    for (const Block* inner : blocksOf(statement)) {
+      Access inside = round;
+      if (const auto* loop = statement.as<Loop>()) inside.loops.push_back(loop);
+      if (statement.as<Branch>() != nullptr) inside.sides.push_back(inner);
+      collectAccesses(*inner, inside, accesses);
+    }
   }
 }
 
@@ -161,9 +164,8 @@ std::set<Symbol> writtenBuffers(std::span<const Statement> block) {
 }
 
 std::vector<Access> accessesOf(std::span<const Statement> block) {
-  std::vector<const Loop*> loops;
   std::vector<Access> accesses;
-  collectAccesses(block, loops, accesses);
+  collectAccesses(block, {}, accesses);
   return accesses;
 }
 

@@ -53,6 +53,8 @@ struct Access {
   bool isAtomic;
   /// The loops round it within the block, outermost first.
   std::vector<const Loop*> loops;
+  /// The sides of branches round it, likewise.
+  std::vector<const Block*> sides;
 };
 /// In the order in which they are written.
 std::vector<Access> accessesOf(std::span<const Statement> block);

@@ -94,11 +94,15 @@ void mapLoops(const Kernel& kernel, Block& block) {
 }  // namespace
 
 Coverage Coverage::inside(const Statement& statement) const {
-  Coverage result = *this;
   const auto* loop = statement.as<Loop>();
-  if (loop == nullptr || !hasDimension(*loop)) return result;
-  if (loop->kind != LoopKind::WorkGroup) result.items.set(loop->dimension);
-  if (loop->kind != LoopKind::Local) result.groups.set(loop->dimension);
+  return loop != nullptr ? inside(*loop) : *this;
+}
+
+Coverage Coverage::inside(const Loop& loop) const {
+  Coverage result = *this;
+  if (!hasDimension(loop)) return result;
+  if (loop.kind != LoopKind::WorkGroup) result.items.set(loop.dimension);
+  if (loop.kind != LoopKind::Local) result.groups.set(loop.dimension);
   return result;
 }
 

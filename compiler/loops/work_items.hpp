@@ -14,6 +14,7 @@ struct Coverage {
 
   /// Inside the statement, where it is such a loop.
   Coverage inside(const Statement& statement) const;
+  Coverage inside(const Loop& loop) const;
 };
 
 /// A work-item's id of this kind in this dimension; 0 where there is only one.

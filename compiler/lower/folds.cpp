@@ -40,7 +40,11 @@ bool canUpdateInPlace(const loops::Block& step, const Symbol& current, const Sym
     const bool sharesLoop =
         !read->loops.empty() && !firstWrite->loops.empty() && read->loops[0] == firstWrite->loops[0];
     if (read < firstWrite && !sharesLoop) continue;
-    const auto writesIt = [&](const auto& later) { return later.writes && later.address.index == read->address.index; };
+    const auto writesIt = [&](const auto& later) {
+      // A write under a test of its own may not happen, and then another write has taken its place.
+      return later.writes && later.address.index == read->address.index &&
+             std::ranges::mismatch(later.sides, read->sides).in1 == later.sides.end();
+    };
     if (std::none_of(read, accesses.end(), writesIt)) return false;
   }
   return true;
@@ -74,6 +78,7 @@ void replaceState(Code& code, const Storage& state, const Type& type, const Lazy
 
 Storage initialised(Code& code, const Value& init, const std::string& name, const Span& span) {
   Storage state(code, init.type, init.space.value_or(AddressSpace::Private), name, span);
+  for (loops::Buffer& buffer : state.buffers()) buffer.isOverwritten = true;
   state.allocate();
   write(code, state.place(), init);
   return state;
