@@ -20,6 +20,8 @@ bool isMultiple(const Size& index, std::int64_t factor, const Facts& facts) {
 bool hasVectorForm(const Compute& compute) {
   const ScalarType type = typeOf(compute.operands[0]);
   if (type == ScalarType::F16 || compute.result.type == ScalarType::F16) return false;
+  // PoCL 3 gets these wrong in a small lane beside a large one.
+  if (compute.primitive >= Primitive::Sin && compute.primitive <= Primitive::Tan) return false;
   const bool divides = compute.primitive == Primitive::Div || compute.primitive == Primitive::Rem;
   return !divides || isFloat(type) || (sizeOf(compute.operands[1]) && sizeOf(compute.operands[1])->constant() > 0);
 }

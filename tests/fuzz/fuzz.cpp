@@ -1,6 +1,7 @@
 // Random programs against their interpreted source. A failure is shrunk and printed as a file for `rise test`.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
 
@@ -37,12 +38,20 @@ Arguments argumentsFor(const Job& job, const NamedSizes& sizes) {
   return arguments;
 }
 
+/// Sums of sums can outgrow the whole numbers that a float holds, and then their order matters.
+bool isInexact(const Tensor& result) {
+  return result.type == ScalarType::F32 &&
+         std::ranges::any_of(std::views::iota(std::size_t{0}, result.count()),
+                             [&](std::size_t at) { return std::abs(result.at(at).real()) > 0x1p23; });
+}
+
 std::optional<Failure> failureOf(const Sample& sample, Devices& devices, const Comparison& compare) {
   std::string step = "checking: ";
   try {
     const Job job(moduleOf(sample.source()), sample.options, devices);
     const Arguments arguments = argumentsFor(job, sample.sizes);
     const std::vector<Tensor> expected = job.reference(arguments);
+    if (std::ranges::any_of(expected, isInexact)) return std::nullopt;
     step = "compiling: ";
     const Compiled compiled = job.compile(arguments.sizes);
     step = "running: ";
@@ -116,5 +125,7 @@ TEST_CASE("a random program, rewritten and printed, reads back with the same mea
 }
 
 TEST_CASE("a random program gives the interpreter's results on the device", "[fuzz][device]") {
-  trySamples(30, std::getenv("OCLGRIND_LOG") != nullptr ? 20'000 : 200'000, onDevice);
+  // Oclgrind builds quickly and runs slowly.
+  const bool isSimulated = std::getenv("OCLGRIND_LOG") != nullptr;
+  trySamples(isSimulated ? 200 : 24, isSimulated ? 30'000 : 2'000'000, onDevice);
 }

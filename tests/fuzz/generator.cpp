@@ -230,6 +230,12 @@ Size Generator::someLength(const Type& beside, const Scope& scope) {
 Type Generator::someType(const Type& beside, const Scope& scope) {
   Scope rest = scope;
   rest.budget /= countOf(beside);
+  // What is at hand then flows into the result more often.
+  if (!scope.variables.empty() && random.oneIn(3)) {
+    const Type known = (random.oneIn(2) ? scope.variables.back() : random.pick(scope.variables)).type;
+    Type part = known.is(TypeKind::Array) && !random.oneIn(4) ? known.element() : known;
+    if (countOf(part) <= rest.budget) return part;
+  }
   Type type = someScalar();
   for (int level = 0; level < 2 && random.oneIn(2); ++level) {
     type = random.oneIn(3) ? Type::tuple({someScalar(), type}) : Type::array(someLength(type, rest), type);

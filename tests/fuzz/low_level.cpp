@@ -1,4 +1,6 @@
 // The ways to make a value from the low-level primitives, in nests that do not race.
+#include <algorithm>
+
 #include "generator.hpp"
 
 namespace rise::fuzz {
@@ -34,6 +36,7 @@ Loop someLoop(Generator& make, const Scope& scope) {
     const bool isGlobal = make.random.oneIn(3);
     inside.items.set(dimension, isGlobal);
     inside.inWorkGroup = scope.inWorkGroup || !isGlobal;
+    if (!isGlobal) ++inside.depth;
     return across(isGlobal ? "mapGlobal" : "mapWorkGroup");
   }
   if (make.random.oneIn(3)) return {make.random.pick({"mapSeqUnroll(", "iterateStream("}), scope.sequential()};
@@ -125,9 +128,22 @@ std::string spreadFold(Generator& make, const Type& type, const Scope& scope) {
        make.produce(type, scope.shallow()), make.produce(rows, scope.operand())});
 }
 
+/// An array at hand, element by element with another: how accumulators are usually updated.
+Text updated(Generator& make, const Type& type, const Scope& scope) {
+  const auto variables = scope.variables | std::views::reverse;
+  const auto old = std::ranges::find(variables, type, &Expression::type);
+  if (old == variables.end()) return std::nullopt;
+  const Loop loop = someLoop(make, scope);
+  const Type& element = type.element();
+  return fill("$fun (p, q) => $(p, q), zip($($), $))",
+              {loop.head, make.function({element, element}, element, loop.inside, type.length()),
+               make.random.pick({"id", "id", "reverse"}), old->text, make.produce(type, scope.shallow())});
+}
+
 Text lowLevelArray(Generator& make, const Type& type, const Scope& scope) {
   const Size& length = type.length();
   const Type& element = type.element();
+  if (const Text text = make.random.oneIn(2) ? updated(make, type, scope) : std::nullopt) return text;
   switch (make.random.between(0, 8)) {
     case 0: return element.is(TypeKind::Scalar) ? Text(vectorised(make, type, scope)) : std::nullopt;
     case 1: return tiled(make, type, scope);

@@ -10,7 +10,6 @@ namespace {
 
 /// Each `#` stands for a small number.
 constexpr std::string_view rewrites =
-    "tileOverlapped(#,#) tileOverlapped(#) circularBuffering vectorCircularBuffering(#) parallelTiles auto "
     "mapFusion mapFission generateFusion indexFusion fuseReduceMap fuseScanMap reduceMapFission reduceSeqToReduce "
     "fullyFused fullyFissioned splitJoin(#) splitJoin(#) tile(#) tile(#,#) tile(#,#) reorder(2,1) splitReduce(#) "
     "splitScan(#) splitReduceSeq(#) interleaveReduce(#) mapInterchange mapReduceInterchange reduceJoin outerProducts "
@@ -20,32 +19,28 @@ constexpr std::string_view rewrites =
     "reverseBeforeMap padClampBeforeMap slideAfterMap takeAfterMap dropAfterMap padClampAfterMap addTransposes "
     "tileWindows(#) mapOutOfWindows dropBeforeSlide mapOutOfZipLeft zipSwap takeBeforeZip slideBeforeZip";
 
+/// These find their own places.
+constexpr std::array bigSteps = {"tileOverlapped(#,#)",        "tileOverlapped(#)", "circularBuffering",
+                                 "vectorCircularBuffering(#)", "parallelTiles",     "auto"};
+
 std::string someStrategy(Random& random) {
   std::istringstream words{std::string(rewrites)};
   const std::vector<std::string> names(std::istream_iterator<std::string>(words), {});
   std::string strategy = "id";
-  for (std::int64_t step = random.between(0, 10); step > 0; --step) {
-    std::string name = random.pick(names);
-    for (char& letter : name) letter = letter == '#' ? random.pick({'2', '3', '4', '8'}) : letter;
-    const bool isBigStep = std::ranges::count(names.begin(), names.begin() + 6, name) > 0 ||
-                           name.starts_with("tileOver") || name.starts_with("vectorCirc");
-    strategy += fill(isBigStep ? " ; try($)" : random.pick({" ; try(topDown($))", " ; try(bottomUp($))"}), {name});
+  for (std::int64_t step = random.between(0, 12); step > 0; --step) {
+    strategy += random.oneIn(6) ? fill(" ; try($)", {random.pick(bigSteps)})
+                                : fill(" ; try($($))", {random.pick({"topDown", "bottomUp"}), random.pick(names)});
   }
+  for (char& letter : strategy) letter = letter == '#' ? random.pick({'2', '3', '4', '8'}) : letter;
   return strategy;
 }
 
-/// Small ones, or those round the usual tiles.
-std::array<std::int64_t, 3> someSizes(Random& random, Style style, std::int64_t budget) {
-  std::array<std::int64_t, 3> sizes{};
-  for (std::int64_t& size : sizes) {
-    do {
-      size = style != Style::Patterns || random.oneIn(4)
-                 ? random.pick({0, 1, 2, 3, 4, 5, 5, 7, 7, 8, 9, 13, 17, 33})
-                 : random.pick({16, 32, 32, 64, 64, 128, 128, 256, 1024, 4096, 16384, 65536}) +
-                       random.pick({-1, 0, 0, 1, 3, 4});
-    } while (size > budget);
-  }
-  return sizes;
+/// Small, or round the usual tiles, or long enough to take several levels.
+std::int64_t someSize(Random& random, Style style, std::int64_t budget) {
+  if (style != Style::Patterns || random.oneIn(4)) return random.pick({0, 1, 2, 3, 4, 5, 5, 7, 7, 8, 9, 13, 17, 33});
+  const std::int64_t tile =
+      random.oneIn(4) ? random.pick({1024, 4096, 16384, 65536}) : random.pick({16, 32, 32, 64, 64, 128, 128, 256});
+  return std::min(tile, budget / 2) + random.pick({-1, 0, 0, 1, 3, 4});
 }
 
 Sample replaced(Sample sample, const std::string& part, const std::string& replacement) {
@@ -102,10 +97,8 @@ Sample sampleFor(std::uint64_t seed, std::int64_t budget) {
   if (style != Style::Patterns || isByHand) budget = std::min<std::int64_t>(budget, 1000);
 
   SizeValues values;
-  for (const std::int64_t size : someSizes(random, style, budget)) {
-    const std::string name(1, "kmn"[values.size()]);
-    values[Symbol::fresh(name)] = sample.sizes[name] = size;
-  }
+  for (const char* name : {"k", "m", "n"})
+    values[Symbol::fresh(name)] = sample.sizes[name] = someSize(random, style, budget);
   Generator make(random, style, values);
   const Scope scope{.depth = static_cast<int>(style == Style::Patterns ? random.between(1, 3) : random.between(2, 5)),
                     .budget = budget};
