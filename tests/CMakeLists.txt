@@ -39,10 +39,12 @@ if(OCLGRIND_ICD)
   file(WRITE ${oclgrind_vendors}/oclgrind.icd "${OCLGRIND_ICD}\n")
 endif()
 if(OCLGRIND_ICD)
-  set(log ${CMAKE_CURRENT_BINARY_DIR}/oclgrind.log)
+  # Oclgrind runs some of its own optimiser's output wrongly.
+  set(checks OCLGRIND_DATA_RACES=1 OCLGRIND_BUILD_OPTIONS=-cl-opt-disable
+             OCLGRIND_LOG=${CMAKE_CURRENT_BINARY_DIR}/oclgrind.log)
   add_test(NAME "random programs [fuzz][oclgrind]" COMMAND test_fuzz [device])
   set_tests_properties("random programs [fuzz][oclgrind]" PROPERTIES LABELS oclgrind ENVIRONMENT
-    "RISE_CACHE_DIR=;RISE_DEVICE=oclgrind;OCL_ICD_VENDORS=${oclgrind_vendors};OCLGRIND_DATA_RACES=1;OCLGRIND_LOG=${log}")
+    "RISE_CACHE_DIR=;RISE_DEVICE=oclgrind;OCL_ICD_VENDORS=${oclgrind_vendors};${checks}")
 endif()
 file(CONFIGURE OUTPUT programs.cmake @ONLY CONTENT [==[
 set(root [[@PROJECT_SOURCE_DIR@]])

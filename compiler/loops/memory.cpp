@@ -22,8 +22,9 @@ bool sameAxis(const Loop& left, const Loop& right) {
 }
 
 /// The facts at each access of a block, in the order of `accessesOf`.
-void collectFacts(std::span<const Statement> block, const Facts& facts, std::vector<Facts>& result) {
+void collectFacts(std::span<const Statement> block, Facts facts, std::vector<Facts>& result) {
   for (const Statement& statement : block) {
+    if (const auto* bind = statement.as<BindIndex>()) facts = facts.withIndex(bind->index, max(bind->length, 1));
     if (addressOf(statement) != nullptr) result.push_back(facts);
     for (const Block* inner : blocksOf(statement)) collectFacts(*inner, factsInside(statement, *inner, facts), result);
   }

@@ -77,11 +77,10 @@ void replaceState(Code& code, const Storage& state, const Type& type, const Lazy
 }
 
 Storage initialised(Code& code, const Value& init, const std::string& name, const Span& span) {
-  Storage state(code, init.type, init.space.value_or(AddressSpace::Private), name, span);
-  for (loops::Buffer& buffer : state.buffers()) buffer.isOverwritten = true;
-  state.allocate();
-  write(code, state.place(), init);
-  return state;
+  return filled(code, init.type, init.space, name, span, [&](const Storage& state) {
+    for (loops::Buffer& buffer : state.buffers()) buffer.isOverwritten = true;
+    write(code, state.place(), init);
+  });
 }
 
 void updateAtomically(Code& code, const Value& op, const Storage& bins, const Size& index, const Value& value,

@@ -65,24 +65,12 @@ class Deferred {
   }
 
   const Value& value() {
-    if (!value_) code_.at(point_, [&] { store(); });
+    const auto fill = [&](const Storage& storage) { push_(storage.place()); };
+    if (!value_) code_.at(point_, [&] { value_ = filled(code_, type_, space_, name_, span_, fill).value(); });
     return *value_;
   }
 
  private:
-  void store() {
-    const Storage storage(code_, type_, space_.value_or(AddressSpace::Private), name_, span_);
-    loops::Block filling = code_.block([&] { push_(storage.place()); });
-    if (!space_ && loops::anyLoop(filling, [](const loops::Loop& loop) { return loop.kind == LoopKind::Local; })) {
-      for (loops::Buffer& buffer : storage.buffers()) {
-        buffer.space = buffer.length.constant() ? AddressSpace::Local : AddressSpace::Global;
-      }
-    }
-    storage.allocate();
-    for (loops::Statement& statement : filling) code_.add(std::move(statement));
-    value_ = storage.value();
-  }
-
   Code& code_;
   Code::Point point_;
   Type type_;
@@ -169,6 +157,20 @@ Place Storage::place(const Part& part) const {
     return place(part.at(position));
   };
   return made;
+}
+
+Storage filled(Code& code, const Type& type, std::optional<AddressSpace> space, const std::string& name,
+               const Span& span, const std::function<void(const Storage&)>& fill) {
+  Storage storage(code, type, space.value_or(AddressSpace::Private), name, span);
+  loops::Block filling = code.block([&] { fill(storage); });
+  if (!space && loops::anyLoop(filling, [](const loops::Loop& loop) { return loop.kind == LoopKind::Local; })) {
+    for (loops::Buffer& buffer : storage.buffers()) {
+      buffer.space = buffer.length.constant() ? AddressSpace::Local : AddressSpace::Global;
+    }
+  }
+  storage.allocate();
+  for (loops::Statement& statement : filling) code.add(std::move(statement));
+  return storage;
 }
 
 void write(Code& code, const Place& place, const std::function<Value()>& value) {

@@ -42,6 +42,10 @@ class Storage {
   std::shared_ptr<State> state_;
 };
 
+/// New storage that `fill` has written. Without a space it is private, unless several work-items write it.
+Storage filled(Code& code, const Type& type, std::optional<AddressSpace> space, const std::string& name,
+               const Span& span, const std::function<void(const Storage&)>& fill);
+
 /// Computes the value only where the place's guard holds.
 void write(Code& code, const Place& place, const std::function<Value()>& value);
 void write(Code& code, const Place& place, const Value& value);
