@@ -25,9 +25,13 @@ Report benchmark(const Request& request) {
   Report report;
   Devices devices;
   std::optional<Job> job;
-  report.compileSeconds = secondsOf([&] { job.emplace(Module::load(request.file), request.options, devices); });
-  const Arguments arguments = request.inputs.empty() ? randomArguments(job->entry(), job->fixedSizes())
-                                                     : readArguments(job->entry(), request.inputs, job->fixedSizes());
+  // Random inputs take their shapes from the sizes, which generic code must not know.
+  Options options = request.options;
+  if (request.inputs.empty() && options.specialisation == Specialisation::Generic) options.sizes.clear();
+  report.compileSeconds = secondsOf([&] { job.emplace(Module::load(request.file), options, devices); });
+  const SizeValues sizes = sizesNamed(job->entry(), request.options.sizes);
+  const Arguments arguments = request.inputs.empty() ? randomArguments(job->entry(), sizes)
+                                                     : readArguments(job->entry(), request.inputs, sizes);
   report.sizes = arguments.sizes;
   if (request.options.backend == Backend::Interpreter) {
     report.device = "the interpreter";

@@ -251,6 +251,17 @@ Size simplifyDivision(const Facts& facts, AtomKind kind, const Size& dividend, c
   return !isQuotient && facts.proves(atMost(plain, 0)) ? 0 : plain;
 }
 
+/// `4 * i + j < 4 * n` is `i < n` where `j < 4`.
+Condition withoutLowDigits(const Facts& facts, const Condition& comparison) {
+  std::int64_t factor = 0;
+  for (const Monomial& monomial : comparison.size().monomials()) {
+    if (std::abs(monomial.coefficient) > 1) factor = std::gcd(factor, monomial.coefficient);
+  }
+  if (comparison.kind() != Kind::NonNegative || factor <= 1) return comparison;
+  const auto high = simplerQuotient(facts, comparison.size(), factor);
+  return high ? atLeast(*high, 0) : comparison;
+}
+
 /// Further forms of a fact that the prover would not find by itself.
 std::vector<Condition> consequences(const Condition& fact) {
   const Size& size = fact.size();
@@ -367,7 +378,7 @@ Condition Facts::simplify(const Condition& condition) const {
     if (proves(original)) return Condition::constant(true);
     const Condition comparison = Condition::compare(original.kind(), simplify(original.size()));
     if (comparison != original && proves(comparison)) return Condition::constant(true);
-    return proves(!comparison) ? Condition::constant(false) : comparison;
+    return proves(!comparison) ? Condition::constant(false) : withoutLowDigits(*this, comparison);
   });
 }
 

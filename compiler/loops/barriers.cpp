@@ -174,7 +174,44 @@ class Converger {
   std::set<Symbol> divergent_;
 };
 
+/// Whether both stretches of code touch one shared buffer, and one of them writes it.
+bool interfere(std::span<const Statement> first, std::span<const Statement> second, const std::set<Symbol>& own) {
+  const auto touches = [&](std::span<const Statement> writer, std::span<const Statement> other) {
+    std::set<Symbol> written = writtenBuffers(writer);
+    std::erase_if(written, [&](const Symbol& buffer) { return own.contains(buffer); });
+    return overlap(written, freeSymbols(other));
+  };
+  return touches(first, second) || touches(second, first);
+}
+
+void removeNeedlessBarriers(Block& block, const std::set<Symbol>& own) {
+  const auto hasBarrier = [](const Statement& statement) { return contains<Barrier>(alone(statement)); };
+  for (Statement& statement : block) {
+    for (Block* inner : blocksOf(statement)) removeNeedlessBarriers(*inner, own);
+  }
+  auto before = std::ranges::find_if(block, hasBarrier);
+  while (before != block.end()) {
+    const auto middle = std::find_if(before + 1, block.end(), hasBarrier);
+    const auto after = middle == block.end() ? middle : std::find_if(middle + 1, block.end(), hasBarrier);
+    if (after == block.end()) return;
+    const bool areBarriers =
+        before->as<Barrier>() != nullptr && middle->as<Barrier>() != nullptr && after->as<Barrier>() != nullptr;
+    if (!areBarriers || interfere({before + 1, middle}, {middle + 1, after}, own)) {
+      before = middle;
+      continue;
+    }
+    for (Barrier* kept : {before->as<Barrier>(), after->as<Barrier>()}) {
+      *kept = {kept->local || middle->as<Barrier>()->local, kept->global || middle->as<Barrier>()->global};
+    }
+    block.erase(middle);
+  }
+}
+
 }  // namespace
+
+void removeNeedlessBarriers(Plan& /*plan*/, Kernel& kernel) {
+  if (contains<Barrier>(kernel.body)) removeNeedlessBarriers(kernel.body, privateBuffers(kernel.body));
+}
 
 void insertBarriers(Plan& /*plan*/, Kernel& kernel) {
   if (kernel.workGroupSize == WorkGroupSize{1, 1, 1}) return;

@@ -157,41 +157,61 @@ class InteriorSeparator {
     const Facts inside = factsInside(statement, loop.body, facts);
     std::vector<Condition> invariant;
     std::vector<Condition> bounding;
-    Size first = loop.begin;
-    Size last = loop.end;
     for (const Condition& wish : WishFinder(plan_, unusable(loop.body), {}).find(loop.body, inside, inside)) {
       const auto slope = coefficientOf(wish.size(), loop.index);
-      if (!slope || !slope->constant()) continue;
-      (*slope == 0 ? invariant : bounding).push_back(wish);
-      const Size rest = wish.size() - *slope * Size(loop.index);
-      if (slope->offset() > 0) first = max(first, divideUp(-rest, *slope));
-      if (slope->offset() < 0) last = min(last, rest / -*slope + 1);
+      // An unrolled stream is faster with its constant length and one guard than with a remainder loop.
+      if (slope && slope->constant() && slope->offset() < 0 && loop.unrolling > 1) continue;
+      if (slope && slope->constant()) (*slope == 0 ? invariant : bounding).push_back(wish);
     }
-    const Facts clear = facts.assuming(allOf(invariant));
-    first = clear.simplify(min(first, loop.end));
-    last = clear.simplify(max(first, last));
-
-    const auto part = [&](const Size& begin, const Size& end, const Facts& known, const Condition& holding, Edge edge) {
-      if (known.proves(atLeast(begin, end))) return Block();
-      Block copy = cloned({statement});
-      auto& made = *copy[0].as<Loop>();
-      made.begin = begin;
-      made.end = end;
-      const Facts within =
-          factsInside(copy[0], made.body, known).assuming(substitute(holding, {{loop.index, Size(made.index)}}));
-      simplify(made.body, within);
-      separateVectors(made.body, within, edge);
-      return copy;
-    };
-    const auto rolled = [](Block block) {
-      for (Statement& edge : block) edge.as<Loop>()->unrolling = 1;
-      return block;
-    };
-    Block interior = rolled(part(loop.begin, first, clear, {}, Edge::Rare));
-    append(interior, part(first, last, clear, allOf(bounding), Edge::Common));
-    append(interior, rolled(part(last, loop.end, clear, {}, Edge::Rare)));
+    Block interior = inRanges(statement, facts.assuming(allOf(invariant)), bounding, Edge::Common);
     if (invariant.empty()) return interior;
-    return {Branch{allOf(invariant), std::move(interior), rolled(part(loop.begin, loop.end, facts, {}, Edge::Common))}};
+    // The tiles at an edge hold up a GPU's last wave, so a stream is unrolled there too.
+    Block edge = loop.unrolling > 1 ? inRanges(statement, facts, bounding, Edge::Rare)
+                                    : part(statement, loop.begin, loop.end, facts, {}, Edge::Common);
+    return {Branch{allOf(invariant), std::move(interior), std::move(edge)}};
+  }
+
+  /// The loop as three: before the wishes hold, while they do, and after.
+  Block inRanges(const Statement& statement, const Facts& facts, const std::vector<Condition>& wishes,
+                 Edge edge) const {
+    const auto& loop = *statement.as<Loop>();
+    Size first = loop.begin;
+    Size last = loop.end;
+    for (const Condition& wish : wishes) {
+      const auto [slope, rest] = separateMultiples(wish.size(), Size(loop.index));
+      if (slope.offset() > 0) first = max(first, divideUp(-rest, slope));
+      if (slope.offset() < 0) last = min(last, rest / -slope + 1);
+    }
+    first = facts.simplify(min(first, loop.end));
+    last = facts.simplify(max(first, last));
+
+    Block ranges = part(statement, loop.begin, first, facts, {}, Edge::Rare);
+    // A stream's prologue, laid out in full, has no guards either.
+    constexpr std::int64_t longestPrologue = 32;
+    const std::int64_t prologue = (first - loop.begin).constant().value_or(1);
+    for (Statement& head : ranges)
+      head.as<Loop>()->unrolling = loop.unrolling > 1 && prologue <= longestPrologue ? static_cast<int>(prologue) : 1;
+    append(ranges, part(statement, first, last, facts, allOf(wishes), edge));
+    for (Statement& tail : part(statement, last, loop.end, facts, {}, Edge::Rare)) {
+      tail.as<Loop>()->unrolling = 1;
+      ranges.push_back(std::move(tail));
+    }
+    return ranges;
+  }
+
+  /// A copy of the loop over part of its range, in which `holding` is true; nothing where that part is empty.
+  Block part(const Statement& statement, const Size& begin, const Size& end, const Facts& facts,
+             const Condition& holding, Edge edge) const {
+    if (facts.proves(atLeast(begin, end))) return {};
+    Block copy = cloned({statement});
+    auto& loop = *copy[0].as<Loop>();
+    loop.begin = begin;
+    loop.end = end;
+    const Condition own = substitute(holding, {{statement.as<Loop>()->index, Size(loop.index)}});
+    const Facts inside = factsInside(copy[0], loop.body, facts).assuming(own);
+    simplify(loop.body, inside);
+    separateVectors(loop.body, inside, edge);
+    return copy;
   }
 
   const Plan& plan_;

@@ -44,6 +44,7 @@ constexpr auto passes = std::to_array<Pass>({
     {"vectorize", eachKernel<vectorize>},
     {"splitVectors", eachKernel<splitVectors>},
     {"tidy", eachKernel<tidy>},
+    {"removeNeedlessBarriers", eachKernel<removeNeedlessBarriers>},
     {"reuseTemporaries", reuseTemporaries},
     {"findArguments", findArguments},
 });

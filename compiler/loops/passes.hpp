@@ -29,6 +29,8 @@ void mapToWorkItems(Plan& plan, Kernel& kernel);
 void convergeAtBarriers(Plan& plan, Kernel& kernel);
 /// Gives loops a copy with no guards or clamps, for the iterations that need none.
 void separateInteriors(Plan& plan, Kernel& kernel);
+/// Drops a barrier where the ones before and after it, now that no branch hides them, are enough.
+void removeNeedlessBarriers(Plan& plan, Kernel& kernel);
 void vectorize(Plan& plan, Kernel& kernel);
 /// Splits the vector operations that the device does no better, or cannot do at all, into scalar ones.
 void splitVectors(Plan& plan, Kernel& kernel);

@@ -28,14 +28,10 @@ bool hasVectorForm(const Compute& compute) {
 
 class VectorSplitter {
  public:
-  explicit VectorSplitter(DeviceKind device) : device_(device) {}
+  VectorSplitter(DeviceKind device, const Block& body) : device_(device), private_(privateBuffers(body)) {}
 
   void run(Block& block, const Facts& facts) {
     rebuild(block, [&](Statement& statement, Block& out) {
-      if (const auto* allocate = statement.as<Allocate>();
-          allocate != nullptr && allocate->buffer.space == AddressSpace::Private) {
-        private_.insert(allocate->buffer.symbol);
-      }
       for (Block* inner : blocksOf(statement)) run(*inner, factsInside(statement, *inner, facts));
       if (keepsVectors(statement, facts)) return out.push_back(std::move(statement));
       split(statement, out);
@@ -92,6 +88,8 @@ class VectorSplitter {
 
 }  // namespace
 
-void splitVectors(Plan& plan, Kernel& kernel) { VectorSplitter(plan.target.kind).run(kernel.body, kernel.facts); }
+void splitVectors(Plan& plan, Kernel& kernel) {
+  VectorSplitter(plan.target.kind, kernel.body).run(kernel.body, kernel.facts);
+}
 
 }  // namespace rise::loops

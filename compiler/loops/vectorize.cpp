@@ -153,14 +153,10 @@ class Widener {
 
 class Vectorizer {
  public:
-  explicit Vectorizer(const Target& target) : target_(target) {}
+  Vectorizer(const Target& target, const Block& body) : target_(target), private_(privateBuffers(body)) {}
 
   void run(Block& block) {
     rebuild(block, [&](Statement& statement, Block& out) {
-      if (const auto* allocate = statement.as<Allocate>();
-          allocate != nullptr && allocate->buffer.space == AddressSpace::Private) {
-        private_.insert(allocate->buffer.symbol);
-      }
       auto* loop = statement.as<Loop>();
       if (loop != nullptr && loop->kind == LoopKind::Vector && addVectors(*loop, out)) return;
       for (Block* inner : blocksOf(statement)) run(*inner);
@@ -206,6 +202,6 @@ class Vectorizer {
 
 }  // namespace
 
-void vectorize(Plan& plan, Kernel& kernel) { Vectorizer(plan.target).run(kernel.body); }
+void vectorize(Plan& plan, Kernel& kernel) { Vectorizer(plan.target, kernel.body).run(kernel.body); }
 
 }  // namespace rise::loops

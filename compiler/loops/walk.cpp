@@ -163,6 +163,15 @@ std::set<Symbol> writtenBuffers(std::span<const Statement> block) {
   return written;
 }
 
+std::set<Symbol> privateBuffers(std::span<const Statement> block) {
+  std::set<Symbol> buffers;
+  visitStatements(block, [&](const Statement& statement) {
+    const auto* allocate = statement.as<Allocate>();
+    if (allocate != nullptr && allocate->buffer.space == AddressSpace::Private) buffers.insert(allocate->buffer.symbol);
+  });
+  return buffers;
+}
+
 std::vector<Access> accessesOf(std::span<const Statement> block) {
   std::vector<Access> accesses;
   collectAccesses(block, {}, accesses);

@@ -46,6 +46,8 @@ std::set<Symbol> freeSymbols(std::span<const Statement> block);
 const Address* addressOf(const Statement& statement);
 void forEachAddress(std::span<Statement> block, const std::function<void(Address&)>& visit);
 std::set<Symbol> writtenBuffers(std::span<const Statement> block);
+/// Those that the block allocates in private memory.
+std::set<Symbol> privateBuffers(std::span<const Statement> block);
 
 struct Access {
   Address address;

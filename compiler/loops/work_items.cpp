@@ -11,9 +11,6 @@
 namespace rise::loops {
 namespace {
 
-/// CUDA devices take no more work-groups than this in the second and third dimensions.
-constexpr std::int64_t mostOuterGroups = 65535;
-
 const char* mapName(LoopKind kind) {
   return kind == LoopKind::Global ? "mapGlobal" : kind == LoopKind::Local ? "mapLocal" : "mapWorkGroup";
 }
@@ -115,13 +112,13 @@ Size idOf(const Kernel& kernel, LoopKind kind, int dimension) {
 Size strideOf(const Kernel& kernel, const Loop& loop) {
   const std::int64_t items = kernel.workGroupSize[loop.dimension];
   if (loop.kind == LoopKind::Local) return items;
-  const Size groups = loop.dimension == 0 ? kernel.groups[0] : mostOuterGroups;
+  const Size& groups = kernel.groups[loop.dimension];
   return loop.kind == LoopKind::Global ? groups * items : groups;
 }
 
 Size roundsOf(const Kernel& kernel, const Loop& loop) {
   const Size stride = strideOf(kernel, loop);
-  if ((loop.kind != LoopKind::Local && loop.dimension == 0) || kernel.facts.proves(atMost(loop.end, stride))) return 1;
+  if (loop.kind != LoopKind::Local || kernel.facts.proves(atMost(loop.end, stride))) return 1;
   return divideUp(loop.end, stride);
 }
 
@@ -159,8 +156,7 @@ void chooseLaunch(Plan& plan, Kernel& kernel) {
       groups = max(groups.value_or(needed), needed);
     }
     // Code beside an empty loop must still run.
-    const Size some = max(groups.value_or(1), 1);
-    kernel.groups[dimension] = kernel.facts.simplify(dimension == 0 ? some : min(some, mostOuterGroups));
+    kernel.groups[dimension] = kernel.facts.simplify(max(groups.value_or(1), 1));
   }
   for (int dimension = 2; dimension >= 0; --dimension) {
     addId(kernel, LoopKind::WorkGroup, dimension, kernel.groups[dimension]);

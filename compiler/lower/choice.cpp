@@ -17,7 +17,7 @@ Value undefinedValue(Code& code, const Type& type) {
 
 /// `value()`, all of which is undefined unless `defined` holds.
 Value definedOnlyIf(Code& code, const Operand& defined, const Lazy& value) {
-  if (!code.tracksUndefined()) return value();
+  if (!code.tracksUndefined() || defined == Operand(Condition())) return value();
   Value result;
   const Operand control = code.both(code.point().defined, defined);
   code.with([&](Code::Point& point) { point.defined = control; }, [&] { result = value(); });
@@ -33,6 +33,19 @@ Value elementIf(Code& code, const Condition& inside, const Value& array, const S
   return chosen(
       code, scalarValue(inside), type, [array, index] { return array.at(index); },
       [&code, type] { return undefinedValue(code, type); });
+}
+
+/// Where the index runs along the lanes of a vector that lies wholly inside or outside, the vector moves as one.
+Size clamped(const Code& code, const Size& index, const Size& length) {
+  for (const auto& [lane, schedule] : code.point().loops) {
+    if (schedule.kind != loops::LoopKind::Vector || coefficientOf(index, lane) != Size(1)) continue;
+    const std::int64_t lanes = code.facts().highest(Size(lane)).value_or(0) + 1;
+    const Size first = index - Size(lane);
+    if (code.facts().proves(divides(lanes, first) && divides(lanes, length))) {
+      return min(max(first / lanes, 0), length / lanes - 1) * lanes + Size(lane);
+    }
+  }
+  return min(max(index, 0), length - 1);
 }
 
 Value chain(Code& code, const Value& list, const Size& index, std::int64_t first) {
@@ -105,7 +118,7 @@ Value peekedElement(Code& code, const Value& array, const Value& index) {
     // Any real element will do for an undefined one, and a clamp is cheaper than a branch. A stream has only the
     // elements of the moment.
     if (array.taps.empty() && code.facts().proves(atLeast(length, 1))) {
-      return array.at(code.shorten(min(max(*known, 0), length - 1), length));
+      return array.at(code.shorten(clamped(code, *known, length), length));
     }
     return elementIf(code, within(*known, length), array, *known);
   });

@@ -11,7 +11,12 @@ namespace {
 
 using namespace stages;
 
-constexpr std::array<Schedule, 3> schedules = {scheduleBlockedReduction, scheduleBlockedScan, scheduleStencil};
+constexpr auto schedules = std::to_array<Schedule>({
+    scheduleBlockedReduction,
+    scheduleBlockedScan,
+    scheduleStencil,
+    schedulePointwise,
+});
 
 Term schedule(const Stage& stage, const Scheduling& scheduling) {
   for (const Schedule candidate : schedules) {

@@ -13,22 +13,51 @@ using enum Primitive;
 
 constexpr std::size_t gridDimensions = 3;
 
+/// `split` needs a length of at least one.
+Size splitLength(const Graph& graph, const Axis& axis) { return graph.facts().simplify(max(axis.extent, 1)); }
+
 /// One parallel loop over all points of `axes`, given the shape of an array over them.
-Term flattened(Rebuilder& rebuilder, std::span<const Axis> axes, const Size& dimension, const Element& element) {
+Term flattened(Rebuilder& rebuilder, Primitive map, std::span<const Axis> axes, const Size& dimension,
+               const Element& element) {
   Graph& graph = rebuilder.graph();
-  // `split` needs a length of at least one.
-  const auto lengths = mapped(axes, [&](const Axis& axis) { return graph.facts().simplify(max(axis.extent, 1)); });
-  const Axis flat = graph.axis("point", product(mapped(axes, std::mem_fn(&Axis::extent))));
+  const Axis flat = graph.axis("point", pointCount(axes));
   const auto body = [&] {
-    Size rest = flat.index();
-    for (std::size_t position = axes.size(); position-- > 0; rest = rest / lengths[position]) {
-      const Size index = position == 0 ? rest : rest % lengths[position];
-      rebuilder.bindIndex(axes[position], integerTerm(graph, index, rebuilder.facts()));
+    const std::vector<Size> indices = indicesAt(graph, axes, flat.index());
+    for (std::size_t position = 0; position < axes.size(); ++position) {
+      rebuilder.bindIndex(axes[position], integerTerm(graph, indices[position], rebuilder.facts()));
     }
     return element();
   };
-  Term result = loop(rebuilder, MapGlobal, flat, body, {dimension});
-  if (const Size missing = product(lengths) - flat.extent; missing != Size(0)) {
+  return reshaped(graph, loop(rebuilder, map, flat, body, {dimension}), axes);
+}
+
+Term gridNest(Rebuilder& rebuilder, Primitive map, std::span<const Axis> axes, const Element& element) {
+  if (axes.empty()) return element();
+  const auto inner = axes.last(std::min(axes.size(), gridDimensions) - 1);
+  const auto body = [&] { return gridNest(rebuilder, map, inner, element); };
+  if (axes.size() <= gridDimensions) return loop(rebuilder, map, axes[0], body, {std::ssize(inner)});
+  return flattened(rebuilder, map, axes.first(axes.size() - inner.size()), std::ssize(inner), body);
+}
+
+}  // namespace
+
+Size pointCount(std::span<const Axis> axes) { return product(mapped(axes, std::mem_fn(&Axis::extent))); }
+
+std::vector<Size> indicesAt(const Graph& graph, std::span<const Axis> axes, Size point) {
+  std::vector<Size> indices(axes.size());
+  for (std::size_t position = axes.size() - 1; position > 0; --position) {
+    indices[position] = point % splitLength(graph, axes[position]);
+    point = point / splitLength(graph, axes[position]);
+  }
+  indices[0] = point;
+  return indices;
+}
+
+Term reshaped(const Graph& graph, const Term& points, std::span<const Axis> axes) {
+  Term result = cut(points, pointCount(axes));
+  if (axes.size() == 1) return result;
+  const auto lengths = mapped(axes, [&](const Axis& axis) { return splitLength(graph, axis); });
+  if (const Size missing = product(lengths) - pointCount(axes); missing != Size(0)) {
     result = build::call(PadEmpty, {missing}, {result});
   }
   for (std::size_t position = axes.size() - 1; position > 0; --position) {
@@ -38,8 +67,6 @@ Term flattened(Rebuilder& rebuilder, std::span<const Axis> axes, const Size& dim
   }
   return cut(result, axes[0].extent);
 }
-
-}  // namespace
 
 Term loop(Rebuilder& rebuilder, Primitive map, const Axis& axis, const Element& element, std::vector<Size> sizes) {
   const bool isSequential = map == MapSeq || map == MapSeqUnroll;
@@ -53,15 +80,15 @@ Term loopNest(Rebuilder& rebuilder, Primitive map, std::span<const Axis> axes, c
 }
 
 Term globalNest(Rebuilder& rebuilder, std::span<const Axis> axes, const Element& element) {
-  if (axes.empty()) return element();
-  const auto inner = axes.last(std::min(axes.size(), gridDimensions) - 1);
-  const auto body = [&] { return globalNest(rebuilder, inner, element); };
-  if (axes.size() <= gridDimensions) return loop(rebuilder, MapGlobal, axes[0], body, {std::ssize(inner)});
-  return flattened(rebuilder, axes.first(axes.size() - inner.size()), std::ssize(inner), body);
+  return gridNest(rebuilder, MapGlobal, axes, element);
+}
+
+Term groupNest(Rebuilder& rebuilder, std::int64_t items, std::span<const Axis> axes, const Element& element) {
+  return build::call(WithLocalSize, {items, 1, 1}, {gridNest(rebuilder, MapWorkGroup, axes, element)});
 }
 
 Term vectorLoop(Rebuilder& rebuilder, Primitive map, const Axis& axis, std::int64_t lanes, const Exprs& scalars,
-                const Type& type) {
+                const Type& type, std::vector<Size> sizes) {
   const Term point =
       rebuilder.indexFunction(axis, [&] { return tupleOrSingle(rebuilder.build(scalars)); }, Hoisting::Allowed);
   const auto vector = [&](const Term& indices) {
@@ -73,7 +100,7 @@ Term vectorLoop(Rebuilder& rebuilder, Primitive map, const Axis& axis, std::int6
                   mapped(scalars, [&](Expr /*scalar*/) { return componentOf(vectors, component++, scalars.size()); }));
     });
   };
-  return build::map(build::call(AsVector, {lanes}, {iota(axis.extent)}), vector, map);
+  return build::map(build::call(AsVector, {lanes}, {iota(axis.extent)}), vector, map, std::move(sizes));
 }
 
 bool canJoinLanes(const Type& type) {

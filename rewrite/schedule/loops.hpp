@@ -8,16 +8,24 @@ namespace rise::stages {
 
 using Element = std::function<Term()>;
 
+/// The points of several axes as one row: their number, the indices of one, and that row, which may have grown a tail,
+/// as an array over the axes again.
+Size pointCount(std::span<const Axis> axes);
+std::vector<Size> indicesAt(const Graph& graph, std::span<const Axis> axes, Size point);
+Term reshaped(const Graph& graph, const Term& points, std::span<const Axis> axes);
+
 /// One of the maps over the axis's indices; `sizes` holds the dimension of a map that has one.
 Term loop(Rebuilder& rebuilder, Primitive map, const Axis& axis, const Element& element, std::vector<Size> sizes = {});
 /// The same map for each axis, the first outermost.
 Term loopNest(Rebuilder& rebuilder, Primitive map, std::span<const Axis> axes, const Element& element);
 /// `mapGlobal`s with the last axis on dimension 0. Where there are more than three, the first ones share a dimension.
 Term globalNest(Rebuilder& rebuilder, std::span<const Axis> axes, const Element& element);
+/// The same with a work-group of `items` by one by one for each point.
+Term groupNest(Rebuilder& rebuilder, std::int64_t items, std::span<const Axis> axes, const Element& element);
 
 /// A `map` over vectors of `lanes` points, which divide the axis. Its element is `type` with a vector for each scalar.
 Term vectorLoop(Rebuilder& rebuilder, Primitive map, const Axis& axis, std::int64_t lanes, const Exprs& scalars,
-                const Type& type);
+                const Type& type, std::vector<Size> sizes = {});
 /// Whether `joinLanes` works on this element type: it holds no tuple.
 bool canJoinLanes(const Type& type);
 /// The result of `vectorLoop` as the array of its points.

@@ -2,6 +2,9 @@
 //
 // In a stream all levels advance together and reach their last row at the same step, so a level is ahead of the result
 // by its `high`, and all readers of a ring see the same window.
+//
+// Where work-items share the rows, the last axis is that of one work-item. It computes `lanes` points of each level,
+// in the middle of what the result needs of that level, and its halo there holds what it took from its neighbours.
 #include "rewrite/schedule/region.hpp"
 
 #include <algorithm>
@@ -25,11 +28,34 @@ constexpr std::int64_t largestPrivateCpuRing = 65536;
 
 enum class Loops { HighLevel, Unrolled, Sequential };
 
+std::int64_t roundDown(std::int64_t number, std::int64_t unit) { return number - (Size(number) % unit).offset(); }
+
+/// How the work-items of a group lie over a shared row.
+struct Sharing {
+  /// For each level, the first point that a work-item computes, relative to its first point of the result.
+  std::vector<std::int64_t> shifts;
+  /// The work-items at each end that only serve the halo.
+  std::int64_t before = 0;
+  std::int64_t after = 0;
+};
+
+Sharing sharingOf(const Stencil& stencil, std::int64_t lanes) {
+  Sharing sharing;
+  for (const Interval& reach : stencil.reach(stencil.axes.size() - 1)) {
+    const bool isLoaded = stencil.levels[sharing.shifts.size()].isInput;
+    const std::int64_t shift = roundDown(reach.low + (reach.high - reach.low) / 2, isLoaded ? lanes : 1);
+    sharing.shifts.push_back(shift);
+    sharing.before = std::max(sharing.before, divideUp(shift - reach.low, lanes).offset());
+    sharing.after = std::max(sharing.after, divideUp(reach.high - shift, lanes).offset());
+  }
+  return sharing;
+}
+
 class RegionWriter {
  public:
   /// The last `rowRank` axes are those that a level's row spans.
   RegionWriter(Rebuilder& rebuilder, const Stencil& stencil, const Region& region, std::size_t rowRank, Loops loops,
-               std::int64_t lanes)
+               const Streaming& streaming)
       : rebuilder_(rebuilder),
         graph_(rebuilder.graph()),
         stencil_(stencil),
@@ -37,12 +63,17 @@ class RegionWriter {
         rank_(stencil.axes.size()),
         firstRowAxis_(rank_ - rowRank),
         loops_(loops),
-        lanes_(rowRank == 0 ? 1 : lanes),
+        streaming_(streaming),
+        lanes_(rowRank == 0 ? 1 : streaming.lanes),
         extents_(rank_ - region.extents.size(), 1),
         halos_(stencil.levels.size()),
         buffers_(stencil.levels.size()) {
     extents_.insert(extents_.end(), region.extents.begin(), region.extents.end());
     if (rowRank > 0) extents_.back() = roundUp(extents_.back(), lanes_);
+    if (streaming.items > 1) {
+      sharing_ = sharingOf(stencil, lanes_);
+      extents_.back() = lanes_;
+    }
     findHalos();
   }
 
@@ -55,24 +86,28 @@ class RegionWriter {
     return row(0, {});
   }
 
-  Term streamed(DeviceKind device) {
+  Term streamed() {
     const std::size_t axis = firstRowAxis_ - 1;
     // A ring needs a whole window, also where the result has no rows.
     extents_[axis] = rebuilder_.facts().simplify(max(extents_[axis], 1));
     findRings(axis);
     for (std::size_t level = halos_.size() - 1; level > 0; --level) {
-      const auto [load, stream] = step(level, axis);
+      const bool isEarly = stencil_.levels[level].isInput && loops_ == Loops::Unrolled && streaming_.prefetch > 0;
+      const auto [load, stream] = isEarly ? prefetchedStep(level, axis) : step(level, axis, Rows::Whole);
       const Size size = halos_[level][axis].high - rings_[level].oldest + 1;
       const Term ring = loops_ == Loops::Unrolled
                             ? build::call(RotateValues, {size}, {load, stream})
-                            : build::call(CircularBuffer, {size}, {load, stream}, {}, spaceFor(size, load, device));
+                            : build::call(CircularBuffer, {size}, {load, stream}, {}, spaceFor(size, load));
       rings_[level].windows = rebuilder_.bind(nameOf(level), ring);
     }
-    const auto [compute, stream] = step(0, axis);
+    const auto [compute, stream] = step(0, axis, Rows::Whole);
     return cut(build::call(IterateStream, {compute, stream}), region_.extents[0]);
   }
 
  private:
+  /// Of a shared row: with the neighbours' points, or only those that each work-item computes.
+  enum class Rows { Whole, Own };
+
   struct Ring {
     /// The window's first row, relative to the row of the result that is computed at the same step.
     std::int64_t oldest = std::numeric_limits<std::int64_t>::max();
@@ -88,6 +123,7 @@ class RegionWriter {
 
   /// Names the rows of a level, field by field where they have one dimension.
   const Stage* bufferOf(std::size_t level, Term rows) {
+    if (sharing_) return &graph_.wrap(StageKind::Buffer, rebuilder_.bind(nameOf(level), rows));
     const auto isSplit = [&] { return rows.type().is(TypeKind::Tuple); };
     if (rank_ - firstRowAxis_ == 1 && !isSplit() && rows.type().element().is(TypeKind::Tuple))
       rows = build::call(Unzip, {rebuilder_.bind(nameOf(level), rows)});
@@ -107,19 +143,26 @@ class RegionWriter {
     return lanes_ > 1 && (loops_ == Loops::Sequential || stencil_.levels[level].isInput);
   }
 
+  /// The part of its halo that a level computes itself.
+  Interval computed(std::size_t level, std::size_t axis) const {
+    if (!sharing_ || axis + 1 < rank_) return halos_[level][axis];
+    return {sharing_->shifts[level], sharing_->shifts[level]};
+  }
+
   void findHalos() {
     halos_[0].resize(rank_);
     for (std::size_t level = 0; level < halos_.size(); ++level) {
       auto& halo = halos_[level];
-      if (isInVectors(level)) {
+      if (isInVectors(level) && !sharing_) {
         Interval& last = halo.back();
-        if (stencil_.levels[level].isInput) last.low -= (Size(last.low) % lanes_).offset();
+        if (stencil_.levels[level].isInput) last.low = roundDown(last.low, lanes_);
         last.high = last.low + roundUp(last.high - last.low, lanes_).offset();
       }
       for (const FieldUse& use : stencil_.usesIn(level)) {
         auto& needed = halos_[use.level];
         for (std::size_t axis = 0; axis < rank_; ++axis) {
-          const Interval range{halo[axis].low + use.offsets[axis], halo[axis].high + use.offsets[axis]};
+          const Interval own = computed(level, axis);
+          const Interval range{own.low + use.offsets[axis], own.high + use.offsets[axis]};
           if (needed.size() == axis) needed.push_back(range);
           needed[axis] = hull(needed[axis], range);
         }
@@ -140,21 +183,21 @@ class RegionWriter {
     }
   }
 
-  static AddressSpace spaceFor(const Size& size, const Term& load, DeviceKind device) {
+  AddressSpace spaceFor(const Size& size, const Term& load) const {
     Size scalars;
     for (const Leaf& leaf : leavesOf(load.type().result())) scalars = scalars + size * product(leaf.shape);
-    const auto limit = device == DeviceKind::Gpu ? largestPrivateGpuRing : largestPrivateCpuRing;
+    const auto limit = streaming_.device == DeviceKind::Gpu ? largestPrivateGpuRing : largestPrivateCpuRing;
     return scalars.constant() && scalars.offset() <= limit ? AddressSpace::Private : AddressSpace::Global;
   }
 
   Axis axisOf(std::size_t level, std::size_t axis) {
-    const Interval& halo = halos_[level][axis];
+    const Interval halo = computed(level, axis);
     return graph_.axis(axis + 1 == rank_ ? "x" : axis + 2 == rank_ ? "y" : "z", extents_[axis] + halo.high - halo.low);
   }
 
   /// The function that gives a level's next row, and the stream that it takes: the row's number and a window of each
   /// ring that the level reads.
-  std::pair<Term, Term> step(std::size_t level, std::size_t axis) {
+  std::pair<Term, Term> step(std::size_t level, std::size_t axis, Rows part) {
     const Interval& rows = halos_[level][axis];
     std::set<std::size_t> sources;
     for (const FieldUse& use : stencil_.usesIn(level)) sources.insert(use.level);
@@ -174,9 +217,98 @@ class RegionWriter {
           rows.push_back(bufferOf(*source, build::index(window, build::integer(std::ssize(rows)))));
       }
       rebuilder_.bindIndex(number, rest);
-      return row(level, number);
+      if (!sharing_) return row(level, number);
+      const Term own = sharedRow(level, number);
+      return level == 0 ? joinedResult(own) : part == Rows::Own ? own : withEdges(level, own);
     };
     return {rebuilder_.function("step", stream.type().element(), body, Hoisting::Stops), stream};
+  }
+
+  /// A step that takes the oldest row of a ring of its own, in which the loads are still under way.
+  std::pair<Term, Term> prefetchedStep(std::size_t level, std::size_t axis) {
+    halos_[level][axis].high += streaming_.prefetch;
+    const auto [load, numbers] = step(level, axis, Rows::Own);
+    halos_[level][axis].high -= streaming_.prefetch;
+    const Term ahead = build::call(RotateValues, {streaming_.prefetch + 1}, {load, numbers});
+    const auto oldest = [&](const Term& window) {
+      const Term own = build::index(window, build::integer(0));
+      return sharing_ ? withEdges(level, own) : own;
+    };
+    return {rebuilder_.function("ahead", ahead.type().element(), oldest, Hoisting::Stops), ahead};
+  }
+
+  Term acrossItems(const std::function<Term(const Size&)>& element) {
+    const Axis item = graph_.axis("item", streaming_.items);
+    return loop(rebuilder_, MapLocal, item, [&] { return element(item.index()); }, {0});
+  }
+
+  Term sharedRow(std::size_t level, const Axis& number) {
+    return acrossItems([&](const Size& item) {
+      item_ = item;
+      return row(level, number);
+    });
+  }
+
+  /// One vector, or one tuple of vectors, as an array of its points.
+  static Term scalarsOfVectors(const Term& vectors) {
+    const Type& element = vectors.type().element();
+    if (!element.is(TypeKind::Tuple)) return build::call(AsScalar, {vectors});
+    return build::let("fields", build::call(Unzip, {vectors}), [&](const Term& fields) {
+      return build::generate(element.children()[0].length(), [&](const Term& lane) {
+        int field = 0;
+        return Term::tuple(mapped(element.children(), [&](const Type& /*type*/) {
+          return build::index(build::call(AsScalar, {Term::project(field++, fields)}), lane);
+        }));
+      });
+    });
+  }
+
+  /// Each work-item's points of a shared row, with those of its neighbours that the level's readers need.
+  Term withEdges(std::size_t level, const Term& rows) {
+    const Interval halo = halos_[level].back();
+    const std::int64_t first = halo.low - sharing_->shifts[level];
+    const std::int64_t end = lanes_ + halo.high - sharing_->shifts[level];
+    if (first == 0 && end == lanes_) return rows;
+    const Term own = rebuilder_.bind("own", build::call(ToPrivate, {rows}));
+    const auto pointOf = [&](const Term& item, std::int64_t lane) {
+      return build::index(build::index(own, item), build::integer(lane));
+    };
+    const auto eachItem = [&](const build::Body& body) {
+      return build::map(iota(streaming_.items), body, MapLocal, {0});
+    };
+    const auto listOf = [](const std::vector<Term>& points) { return Term::array(points[0].type(), points); };
+
+    std::vector<std::int64_t> swapped;
+    for (std::int64_t point = first; point < end; ++point) {
+      const std::int64_t lane = point - roundDown(point, lanes_);
+      if (lane != point && std::ranges::count(swapped, lane) == 0) swapped.push_back(lane);
+    }
+    Term edges;
+    if (!swapped.empty()) {
+      const Term given = eachItem([&](const Term& item) {
+        return listOf(mapped(swapped, [&](std::int64_t lane) { return pointOf(item, lane); }));
+      });
+      edges = rebuilder_.bind("edges", build::call(ToLocal, {build::call(Transpose, {given})}));
+    }
+    return eachItem([&](const Term& item) {
+      std::vector<Term> points;
+      for (std::int64_t point = first; point < end; ++point) {
+        const std::int64_t start = roundDown(point, lanes_);
+        if (start == 0) {
+          points.push_back(pointOf(item, point));
+          continue;
+        }
+        const Term edge =
+            build::index(edges, build::integer(std::ranges::find(swapped, point - start) - swapped.begin()));
+        points.push_back(build::call(Peek, {edge, build::call(Add, {item, build::integer(start / lanes_)})}));
+      }
+      return listOf(points);
+    });
+  }
+
+  Term joinedResult(const Term& rows) {
+    const Term from = sharing_->before == 0 ? rows : build::call(Drop, {sharing_->before}, {rows});
+    return build::call(Join, {cut(from, region_.extents.back() / lanes_)});
   }
 
   /// A level's fields at the point that `axes` name in its row, which is row `number` of a stream.
@@ -184,7 +316,8 @@ class RegionWriter {
     const auto& halo = halos_[level];
     SizeSubstitution point;
     for (std::size_t axis = 0; axis < rank_; ++axis) {
-      Size index = region_.origin[axis] + halo[axis].low;
+      Size index = region_.origin[axis] + computed(level, axis).low;
+      if (sharing_ && axis + 1 == rank_) index = index + (item_ - sharing_->before) * lanes_;
       if (axis >= firstRowAxis_) index = index + axes[axis - firstRowAxis_].index();
       if (number && axis + 1 == firstRowAxis_) index = index + number->index();
       point.emplace(stencil_.axes[axis], index);
@@ -193,11 +326,11 @@ class RegionWriter {
       const auto found = stencil_.uses.find(read);
       if (found == stencil_.uses.end() || stencil_.levels[level].isInput) return nullptr;
       const FieldUse& use = found->second;
-      std::vector<Size> indices;
+      std::vector<Size> indices(sharing_ ? 1 : 0, item_);
       const std::int64_t slot =
           number ? halo[firstRowAxis_ - 1].high + use.offsets[firstRowAxis_ - 1] - rings_[use.level].oldest : 0;
       for (std::size_t axis = firstRowAxis_; axis < rank_; ++axis) {
-        indices.push_back(axes[axis - firstRowAxis_].index() + halo[axis].low + use.offsets[axis] -
+        indices.push_back(axes[axis - firstRowAxis_].index() + computed(level, axis).low + use.offsets[axis] -
                           halos_[use.level][axis].low);
       }
       return graph_.read(*buffers_[use.level][slot], use.field, std::move(indices), read->type);
@@ -225,6 +358,7 @@ class RegionWriter {
     if (level == 0) return resultRow(axes, scalars);
     if (!isInVectors(level)) return scalarRow(axes, scalars, typeOf(scalars));
     return vectorRow(axes, scalars, typeOf(scalars), [&](const Term& vectors) {
+      if (sharing_) return scalarsOfVectors(vectors);
       return scalars.size() == 1 ? vectors : build::call(Unzip, {vectors});
     });
   }
@@ -238,7 +372,7 @@ class RegionWriter {
       scalars = graph_.reads(buffer, indicesOf(axes), scalars);
     }
     Term whole = storesVectors ? vectorRow(axes, scalars, type, joinLanes) : scalarRow(axes, scalars, type);
-    if (axes.empty() || extents_.back() == region_.extents.back()) return whole;
+    if (axes.empty() || sharing_ || extents_.back() == region_.extents.back()) return whole;
     return mapAtDepth(static_cast<int>(axes.size()) - 1, whole,
                       [&](const Term& line) { return cut(line, region_.extents.back()); });
   }
@@ -250,6 +384,7 @@ class RegionWriter {
   std::size_t rank_;
   std::size_t firstRowAxis_;
   Loops loops_;
+  Streaming streaming_;
   std::int64_t lanes_;
   /// Of the result on every axis, in whole vectors.
   std::vector<Size> extents_;
@@ -258,6 +393,9 @@ class RegionWriter {
   /// One for each row of the window, or one for the whole region.
   std::vector<std::vector<const Stage*>> buffers_;
   std::vector<Ring> rings_;
+  std::optional<Sharing> sharing_;
+  /// The work-item whose part of a shared row is being written.
+  Size item_;
 };
 
 Loops loopsFor(std::span<const Size> row) { return isNarrow(row) ? Loops::Unrolled : Loops::Sequential; }
@@ -272,17 +410,23 @@ bool isNarrow(std::span<const Size> extents) {
 }
 
 Term overlappedRegion(Rebuilder& rebuilder, const Stencil& stencil, const Region& region) {
-  return RegionWriter(rebuilder, stencil, region, region.extents.size(), Loops::HighLevel, 1).stored();
+  return RegionWriter(rebuilder, stencil, region, region.extents.size(), Loops::HighLevel, {}).stored();
 }
 
 Term storedRegion(Rebuilder& rebuilder, const Stencil& stencil, const Region& region, std::int64_t lanes) {
-  return RegionWriter(rebuilder, stencil, region, region.extents.size(), loopsFor(region.extents), lanes).stored();
+  return RegionWriter(rebuilder, stencil, region, region.extents.size(), loopsFor(region.extents), {.lanes = lanes})
+      .stored();
 }
 
-Term streamedRegion(Rebuilder& rebuilder, const Stencil& stencil, const Region& region, std::int64_t lanes,
-                    DeviceKind device) {
+Term streamedRegion(Rebuilder& rebuilder, const Stencil& stencil, const Region& region, const Streaming& streaming) {
   const auto row = std::span(region.extents).subspan(1);
-  return RegionWriter(rebuilder, stencil, region, row.size(), loopsFor(row), lanes).streamed(device);
+  const Loops loops = streaming.items > 1 ? Loops::Unrolled : loopsFor(row);
+  return RegionWriter(rebuilder, stencil, region, row.size(), loops, streaming).streamed();
+}
+
+std::int64_t sharedWidth(const Stencil& stencil, std::int64_t items, std::int64_t lanes) {
+  const Sharing sharing = sharingOf(stencil, lanes);
+  return std::max<std::int64_t>(items - sharing.before - sharing.after, 0) * lanes;
 }
 
 }  // namespace rise::stages

@@ -23,9 +23,22 @@ Term overlappedRegion(Rebuilder& rebuilder, const Stencil& stencil, const Region
 /// Each level in private memory, over a region of constant extents and its halo.
 Term storedRegion(Rebuilder& rebuilder, const Stencil& stencil, const Region& region, std::int64_t lanes);
 
+/// How a stream's rows are computed.
+struct Streaming {
+  DeviceKind device = DeviceKind::Cpu;
+  std::int64_t lanes = 1;
+  /// How many steps before their first use narrow inputs are loaded, so that the loads overlap with arithmetic.
+  std::int64_t prefetch = 0;
+  /// Above one, the work-items of a group share each row, `lanes` points each. They swap the points at their edges
+  /// through local memory instead of each computing a halo. The region's width is then `sharedWidth`.
+  std::int64_t items = 1;
+};
+
+/// The points of a row that are left when so many work-items share it and its halo; none if the halo takes all.
+std::int64_t sharedWidth(const Stencil& stencil, std::int64_t items, std::int64_t lanes);
+
 /// Streams along the region's first dimension, with a ring of rows for each level: rotating registers where the rows
 /// are narrow, line buffers elsewhere.
-Term streamedRegion(Rebuilder& rebuilder, const Stencil& stencil, const Region& region, std::int64_t lanes,
-                    DeviceKind device);
+Term streamedRegion(Rebuilder& rebuilder, const Stencil& stencil, const Region& region, const Streaming& streaming);
 
 }  // namespace rise::stages

@@ -32,6 +32,8 @@ Term scheduleBlockedReduction(const Stage& stage, const Scheduling& scheduling);
 Term scheduleBlockedScan(const Stage& stage, const Scheduling& scheduling);
 /// The stage with the stencils that feed it, in overlapped tiles that stream through circular buffers.
 Term scheduleStencil(const Stage& stage, const Scheduling& scheduling);
+/// On a GPU, stages with no loop of their own: all points as one row, and several of them for each work-item.
+Term schedulePointwise(const Stage& stage, const Scheduling& scheduling);
 /// The points in parallel, and everything at one point in sequence. It never declines.
 Term schedulePlainly(const Stage& stage, const Scheduling& scheduling);
 

@@ -219,6 +219,20 @@ class Grower {
   std::map<std::pair<int, bool>, std::vector<Field>> levels_;
 };
 
+enum class Distance { FromResult, FromReader };
+
+std::vector<Interval> offsetsOf(const Stencil& stencil, std::size_t axis, Distance distance) {
+  std::vector<std::optional<Interval>> found(stencil.levels.size());
+  for (std::size_t level = 0; level < found.size(); ++level) {
+    const Interval reader = distance == Distance::FromResult ? found[level].value_or(Interval()) : Interval();
+    for (const FieldUse& use : stencil.usesIn(level)) {
+      const Interval range{reader.low + use.offsets[axis], reader.high + use.offsets[axis]};
+      found[use.level] = hull(found[use.level].value_or(range), range);
+    }
+  }
+  return mapped(found, [](const std::optional<Interval>& range) { return range.value_or(Interval()); });
+}
+
 }  // namespace
 
 std::vector<FieldUse> Stencil::usesIn(std::size_t level) const {
@@ -229,6 +243,10 @@ std::vector<FieldUse> Stencil::usesIn(std::size_t level) const {
   }
   return found;
 }
+
+std::vector<Interval> Stencil::reach(std::size_t axis) const { return offsetsOf(*this, axis, Distance::FromResult); }
+
+std::vector<Interval> Stencil::windows(std::size_t axis) const { return offsetsOf(*this, axis, Distance::FromReader); }
 
 std::optional<Stencil> stencilOf(Graph& graph, const Pipeline& pipeline, const Stage& stage, Inputs inputs,
                                  const StencilLimits& limits) {

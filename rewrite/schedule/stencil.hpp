@@ -39,6 +39,10 @@ struct Stencil {
 
   /// The uses in one level's fields.
   std::vector<FieldUse> usesIn(std::size_t level) const;
+  /// For each level, the offsets along an axis at which one point of the result needs it.
+  std::vector<Interval> reach(std::size_t axis) const;
+  /// For each level, the offsets along an axis at which its readers read it.
+  std::vector<Interval> windows(std::size_t axis) const;
 };
 
 /// Whether what a stencil reads from outside becomes fields too, so that each element is loaded once.

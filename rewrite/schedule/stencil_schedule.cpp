@@ -1,7 +1,8 @@
 // `auto` on a pipeline of stencils: overlapped tiles, each streamed along the first axis that has a window.
-// On a GPU a work-item owns a few adjacent columns and keeps every stage in registers. On a CPU a task owns a strip and
-// keeps line buffers.
+// On a CPU a task owns a strip and keeps line buffers. On a GPU every stage stays in registers: the work-items of a
+// group share the rows of an image, and a work-item owns a few rows of a volume.
 #include <algorithm>
+#include <numeric>
 
 #include "rewrite/schedule/loops.hpp"
 #include "rewrite/schedule/region.hpp"
@@ -10,22 +11,33 @@
 namespace rise::stages {
 namespace {
 
-/// Past these a GPU runs out of registers, or spends most of its time on the halo.
-constexpr StencilLimits gpuLimits{.halo = 8, .fields = 16};
+/// From the most fusion to the least. A GPU takes the first under which some tile's rings fit in its registers.
+constexpr std::array<StencilLimits, 4> gpuLimits = {{{32, 24}, {16, 16}, {8, 8}, {4, 4}}};
 constexpr StencilLimits cpuLimits{.halo = 32, .fields = 32};
+constexpr std::int64_t mostRingRegisters = 150;
 
-constexpr std::int64_t gpuLanes = 4;
 constexpr std::int64_t stripRows = 32;
-/// Strips get shorter, down to this, until there are enough of them.
+constexpr std::int64_t mostStripRows = 96;
+/// A strip is so many times as long as the prologue that fills its rings, if there are enough strips.
+constexpr std::int64_t rowsPerHaloRow = 6;
 constexpr std::int64_t fewestStripRows = 8;
-constexpr double enoughGpuTiles = 65536;
+constexpr double enoughItemsPerUnit = 1024;
 constexpr double enoughCpuTiles = 16;
 /// A CPU reads long lines fastest, as long as its line buffers stay in its second cache.
 constexpr std::int64_t widestLine = 4096;
 /// Where a buffer holds planes, or is not streamed.
 constexpr std::int64_t widestBlock = 512;
-constexpr std::int64_t gpuPlaneRows = 2;
 constexpr std::int64_t cpuPlaneRows = 16;
+
+/// A tile has a size for each axis from the stencil's first window on.
+struct Tiling {
+  std::vector<Size> tile;
+  Streaming streaming;
+};
+
+std::span<const Axis> tiledAxes(const Stencil& stencil) {
+  return std::span(stencil.stage->axes).subspan(stencil.windowAxis);
+}
 
 /// A size near `most`, in whole `unit`s, that wastes little of a constant extent.
 Size evenTile(const Size& extent, std::int64_t most, std::int64_t unit) {
@@ -34,45 +46,127 @@ Size evenTile(const Size& extent, std::int64_t most, std::int64_t unit) {
   return roundUp(divideUp(length, divideUp(length, most)), unit);
 }
 
-/// For the axes from the stencil's first window on.
-std::vector<Size> tileFor(const Stencil& stencil, const Scheduling& scheduling, std::int64_t lanes) {
-  const auto axes = std::span(stencil.stage->axes).subspan(stencil.windowAxis);
-  const bool isGpu = scheduling.isGpu();
-  std::vector<Size> tile(axes.size(), 1);
-  tile.back() = isGpu ? lanes : evenTile(axes.back().extent, axes.size() == 2 ? widestLine : widestBlock, lanes);
-  if (axes.size() > 2) tile.end()[-2] = evenTile(axes.end()[-2].extent, isGpu ? gpuPlaneRows : cpuPlaneRows, 1);
-  if (axes.size() == 1) return tile;
-  // A fixed width would be mostly padding on a narrow image.
-  if (!isGpu && !axes.back().extent.constant()) tile.back() = roundUp(axes.back().extent, lanes);
-
-  const bool isKnown = std::ranges::all_of(axes, [](const Axis& axis) { return axis.extent.constant().has_value(); });
-  const double rowTiles = volumeOf(stencil.stage->axes) / estimate(product(tile));
+/// Sets the length of a strip, for a tile of one row, so that there are so many tiles if the sizes allow.
+void chooseRows(const Stencil& stencil, std::vector<Size>& tile, double enoughTiles) {
+  if (tile.size() == 1) return;
+  const auto axes = tiledAxes(stencil);
   std::int64_t rows = stripRows;
-  while (isKnown && rows > fewestStripRows &&
-         rowTiles < (isGpu ? enoughGpuTiles : enoughCpuTiles) * static_cast<double>(rows)) {
-    rows /= 2;
+  for (const Interval& reach : stencil.reach(stencil.windowAxis)) {
+    rows = std::clamp(rowsPerHaloRow * (reach.high - reach.low), rows, mostStripRows);
   }
+  const double rowTiles = volumeOf(stencil.stage->axes) / estimate(product(tile));
+  while (pointCount(axes).constant() && rows > fewestStripRows && rowTiles < enoughTiles * static_cast<double>(rows))
+    rows /= 2;
   tile[0] = evenTile(axes[0].extent, rows, 1);
-  return tile;
+}
+
+Tiling cpuTiling(const Stencil& stencil) {
+  const auto axes = tiledAxes(stencil);
+  const Size& width = axes.back().extent;
+  std::vector<Size> tile(axes.size(), 1);
+  tile.back() = evenTile(width, axes.size() == 2 ? widestLine : widestBlock, cpuLanes);
+  if (axes.size() > 2) tile.end()[-2] = evenTile(axes.end()[-2].extent, cpuPlaneRows, 1);
+  // A fixed width would be mostly padding on a narrow image.
+  if (axes.size() > 1 && !width.constant()) tile.back() = roundUp(width, cpuLanes);
+  chooseRows(stencil, tile, enoughCpuTiles);
+  return {tile, {DeviceKind::Cpu, cpuLanes}};
+}
+
+/// Roughly the registers that a work-item's rings take.
+std::int64_t ringRegisters(const Stencil& stencil, const Tiling& tiling) {
+  std::vector<std::int64_t> counts;
+  for (const Level& level : stencil.levels) {
+    std::int64_t& count = counts.emplace_back(0);
+    for (Expr field : level.fields) count += bytesOf(field->type) > 4 ? 2 : 1;
+  }
+  for (std::size_t axis = stencil.windowAxis; axis < stencil.axes.size(); ++axis) {
+    const bool isStreamed = axis == stencil.windowAxis && tiling.tile.size() > 1;
+    const bool isShared = axis + 1 == stencil.axes.size() && tiling.streaming.items > 1;
+    const std::int64_t own = isStreamed ? 1
+                             : isShared ? tiling.streaming.lanes
+                                        : tiling.tile[axis - stencil.windowAxis].offset();
+    const std::vector<Interval> held = isStreamed || isShared ? stencil.windows(axis) : stencil.reach(axis);
+    for (std::size_t level = 0; level < counts.size(); ++level)
+      counts[level] *= own + held[level].high - held[level].low;
+  }
+  return std::accumulate(counts.begin() + 1, counts.end(), std::int64_t{0});
+}
+
+/// The work-group that leaves the fewest work-items idle or on the halo; none where that would be most of them.
+std::optional<Tiling> sharedTiling(const Stencil& stencil, const Target& target, std::int64_t lanes) {
+  const Size& extent = stencil.stage->axes.back().extent;
+  constexpr std::int64_t prefetch = 2;
+  // A larger group is faster than its share of busy work-items says, since it reads longer lines.
+  constexpr double worthwhile = 1.2;
+  double best = 0.3;
+  std::optional<Tiling> tiling;
+  for (const std::int64_t items : {128, 64, 32}) {
+    const std::int64_t width = sharedWidth(stencil, items, lanes);
+    if (width == 0 || items > target.workGroupSize) continue;
+    const Size covered = extent.constant() ? extent : width;
+    const double busy = estimate(covered) / std::max(1.0, estimate(divideUp(covered, width) * items * lanes));
+    if (busy < best * worthwhile) continue;
+    best = busy;
+    tiling = {{1, width}, {DeviceKind::Gpu, lanes, prefetch, items}};
+  }
+  return tiling;
+}
+
+/// The best first.
+std::vector<Tiling> gpuTilings(const Stencil& stencil, const Scheduling& scheduling) {
+  const auto axes = tiledAxes(stencil);
+  std::vector<Tiling> tilings;
+  const auto addPrivate = [&](std::int64_t rows, std::int64_t lanes, std::int64_t prefetch) {
+    std::vector<Size> tile(axes.size(), 1);
+    tile.back() = lanes;
+    if (axes.size() > 2) tile.end()[-2] = evenTile(axes.end()[-2].extent, rows, 1);
+    tilings.push_back({tile, {DeviceKind::Gpu, lanes, prefetch}});
+  };
+  if (axes.size() > 2) {
+    if (scheduling.graph.facts().proves(divides(2, axes.back().extent))) addPrivate(4, 2, 1);
+    for (const std::int64_t rows : {8, 4, 2, 1}) addPrivate(rows, 1, 0);
+    return tilings;
+  }
+  for (const std::int64_t lanes : {2, 1}) {
+    const auto shared = axes.size() == 2 ? sharedTiling(stencil, scheduling.target, lanes) : std::nullopt;
+    if (shared) tilings.push_back(*shared);
+  }
+  for (const std::int64_t lanes : {4, 2, 1}) addPrivate(1, lanes, 0);
+  return tilings;
+}
+
+Term inTiles(const Stencil& stencil, const Tiling& tiling, Rebuilder& rebuilder) {
+  const Streaming& streaming = tiling.streaming;
+  const auto nest = [&](std::span<const Axis> axes, const Element& element) {
+    return streaming.items > 1 ? groupNest(rebuilder, streaming.items, axes, element)
+                               : globalNest(rebuilder, axes, element);
+  };
+  return tiled(rebuilder, stencil.stage->axes, tiling.tile, nest, [&](const std::vector<Size>& origin) {
+    if (tiling.tile.size() == 1) return storedRegion(rebuilder, stencil, {origin, tiling.tile}, streaming.lanes);
+    return streamedRegion(rebuilder, stencil, {origin, tiling.tile}, streaming);
+  });
 }
 
 }  // namespace
 
 Term scheduleStencil(const Stage& stage, const Scheduling& scheduling) {
   if (!nodesOf(stage.body, NodeKind::Reduce).empty()) return {};
-  const bool isGpu = scheduling.isGpu();
-  const auto stencil = stencilOf(scheduling.graph, scheduling.pipeline, stage,
-                                 isGpu ? Inputs::Buffered : Inputs::ReadInPlace, isGpu ? gpuLimits : cpuLimits);
-  if (!stencil) return {};
-
-  Rebuilder& rebuilder = scheduling.rebuilder;
-  const std::int64_t lanes = isGpu ? gpuLanes : cpuLanes;
-  const std::vector<Size> tile = tileFor(*stencil, scheduling, lanes);
-  return tiled(rebuilder, stage.axes, tile, std::bind_front(globalNest, std::ref(rebuilder)),
-               [&](const std::vector<Size>& origin) {
-                 if (tile.size() == 1) return storedRegion(rebuilder, *stencil, {origin, tile}, lanes);
-                 return streamedRegion(rebuilder, *stencil, {origin, tile}, lanes, scheduling.target.kind);
-               });
+  if (!scheduling.isGpu()) {
+    const auto stencil = stencilOf(scheduling.graph, scheduling.pipeline, stage, Inputs::ReadInPlace, cpuLimits);
+    return stencil ? inTiles(*stencil, cpuTiling(*stencil), scheduling.rebuilder) : Term();
+  }
+  for (const StencilLimits& limits : gpuLimits) {
+    const auto stencil = stencilOf(scheduling.graph, scheduling.pipeline, stage, Inputs::Buffered, limits);
+    if (!stencil) break;
+    for (Tiling& tiling : gpuTilings(*stencil, scheduling)) {
+      if (ringRegisters(*stencil, tiling) > mostRingRegisters) continue;
+      const auto groups =
+          static_cast<double>(scheduling.target.computeUnits) / static_cast<double>(tiling.streaming.items);
+      chooseRows(*stencil, tiling.tile, enoughItemsPerUnit * groups);
+      return inTiles(*stencil, tiling, scheduling.rebuilder);
+    }
+  }
+  return {};
 }
 
 }  // namespace rise::stages

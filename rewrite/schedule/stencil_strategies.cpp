@@ -168,7 +168,7 @@ Scheduled circularBuffering(const Term& term, std::int64_t lanes, const Facts& f
     Region region{indicesOf(batch), extentsOf(std::span(stage.axes).subspan(batch.size()))};
     region.origin.resize(stage.axes.size());
     return generateNest(rebuilder, batch,
-                        [&] { return streamedRegion(rebuilder, *stencil, region, lanes, target.kind); });
+                        [&] { return streamedRegion(rebuilder, *stencil, region, {target.kind, lanes}); });
   };
   const auto buffer = [&](const Term& part, const Facts& known) {
     return rewriteStencils(part, known, target.floatMode, rewrite);
