@@ -59,14 +59,18 @@ Outcome vectorize(const Term& term, std::int64_t lanes) {
   const Size& length = term.type().length();
   const auto inVectors = [&](const Term& perLane, const Term& scalars) {
     const Term vectors = build::call(Primitive::AsVector, {lanes}, {scalars}, span);
+    // Tuples are zipped again inside the loop: after it, the whole result would have to be stored first.
+    const bool givesTuples = term.type().element().is(TypeKind::Tuple);
     const auto everyLane = [&](const Term& vector) {
-      return build::call(Primitive::MapLanes, {perLane, vector}, span);
+      const Term result = build::call(Primitive::MapLanes, {perLane, vector}, span);
+      return givesTuples ? lanesOf(Term::array(result.type(), {result}, span), span) : result;
     };
     const Term perVector = build::lambda("lanes", vectors.type().element(), everyLane, span);
     const Term loop = primitive == Primitive::Generate
                           ? build::call(Primitive::Map, {perVector, vectors}, span)
                           : build::call(*primitive, call.head.sizes(), {perVector, vectors}, span);
-    return build::call(Primitive::Take, {length}, {lanesOf(loop, span)}, span);
+    const Term elements = givesTuples ? build::call(Primitive::Join, {loop}, span) : lanesOf(loop, span);
+    return build::call(Primitive::Take, {length}, {elements}, span);
   };
   const auto iota = [&](const Size& count) { return build::generate(count, [](const Term& i) { return i; }, span); };
 

@@ -79,11 +79,12 @@ std::string Sample::source() const {
     if (body.find(name) != std::string::npos) parameters += fmt::format(", {}: {}", name, toString(type));
   }
   return fmt::format(
-      "// test: random k={} m={} n={} in {}..{}\n// options: --optimize-for {}{}\n// strategy: {}\ndef main({}) =\n  "
+      "// test: random k={} m={} n={} in {}..{}\n// options: --optimize-for {}{}{}\n// strategy: {}\ndef main({}) =\n  "
       "{}\n",
       sizes.at("k"), sizes.at("m"), sizes.at("n"), inputRange.low, inputRange.high,
       options.optimiseFor == DeviceKind::Gpu ? "gpu" : "cpu",
-      options.specialisation == Specialisation::Generic ? " --generic" : "", *options.strategy, parameters, body);
+      options.specialisation == Specialisation::Generic ? " --generic" : "",
+      options.floatMode == FloatMode::Strict ? " --strict-fp" : "", *options.strategy, parameters, body);
 }
 
 Sample sampleFor(std::uint64_t seed, std::int64_t budget) {
@@ -92,6 +93,7 @@ Sample sampleFor(std::uint64_t seed, std::int64_t budget) {
   Sample sample;
   sample.options.optimiseFor = random.pick({DeviceKind::Gpu, DeviceKind::Cpu});
   sample.options.specialisation = random.pick({Specialisation::Generic, Specialisation::ToInputs});
+  if (random.oneIn(10)) sample.options.floatMode = FloatMode::Strict;
   const bool isByHand = random.oneIn(style == Style::Patterns ? 5 : 2);
   sample.options.strategy = !isByHand ? "auto" : style == Style::LowLevel ? "id" : someStrategy(random);
   if (style != Style::Patterns || isByHand) budget = std::min<std::int64_t>(budget, 1000);
@@ -100,7 +102,7 @@ Sample sampleFor(std::uint64_t seed, std::int64_t budget) {
   for (const char* name : {"k", "m", "n"})
     values[Symbol::fresh(name)] = sample.sizes[name] = someSize(random, style, budget);
   Generator make(random, style, values);
-  const Scope scope{.depth = static_cast<int>(style == Style::Patterns ? random.between(1, 3) : random.between(2, 5)),
+  const Scope scope{.depth = static_cast<int>(style == Style::Patterns ? random.between(1, 4) : random.between(2, 5)),
                     .budget = budget};
   Type type = random.oneIn(6) ? Type::tuple({make.someScalar(), make.someScalar()}) : make.someScalar();
   for (int rank = random.pick({0, 1, 1, 1, 2, 2, 2, 2, 3}); rank > 0; --rank)
