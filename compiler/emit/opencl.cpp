@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "core/support.hpp"
+#include "emit/functions.hpp"
 #include "emit/operations.hpp"
 #include "loops/walk.hpp"
 
@@ -41,6 +42,8 @@ class KernelPrinter {
 
   std::string print(const Kernel& kernel, const std::unordered_map<Symbol, const Buffer*>& planBuffers) {
     facts_ = kernel.facts;
+    if (vendor_ == OpenClVendor::Nvidia && plan_.target.floatMode == FloatMode::Default)
+      normal_ = emit::normalValuesOf(kernel.body);
     visitStatements(kernel.body, [&](const Statement& statement) {
       forEachUse(statement, [&](const Symbol& symbol) { ++uses_[symbol]; });
     });
@@ -139,8 +142,8 @@ class KernelPrinter {
                      const auto found = waiting_.find(variable.symbol);
                      if (found == waiting_.end()) return Text{name(variable.symbol)};
                      Waiting used = std::move(waiting_.extract(found).mapped());
-          reads_.merge(used.reads);
-          return used.text;
+                     reads_.merge(used.reads);
+                     return used.text;
                    },
                    [&](const Scalar& scalar) { return operations_.literal(scalar); },
                    [&](const Size& size) { return converted("long", index(size)); },
@@ -205,16 +208,37 @@ class KernelPrinter {
 
   void printInside(const Statement& statement, const Block& block, const std::function<void()>& after) {
     const Facts outside = std::exchange(facts_, factsInside(statement, block, facts_));
+    const auto angles = angles_;
     print(block);
     after();
     flush();
+    angles_ = angles;
     facts_ = outside;
   }
 
   void printOne(const Compute& compute) {
     const auto operands =
         mapped(compute.operands, [&](const Operand& value) { return operand(value, compute.result.lanes); });
+    const auto* first = std::get_if<Variable>(compute.operands.data());
+    if (first != nullptr && isSineOrCosine(compute) && plan_.target.floatMode != FloatMode::Fast) {
+      const char* member = compute.primitive == Primitive::Sin ? ".sine" : ".cosine";
+      return define(compute.result, {sineAndCosineOf(*first, operands[0]) + member});
+    }
+    const bool isRoot = compute.primitive == Primitive::Sqrt || compute.primitive == Primitive::Rsqrt;
+    if (isRoot && first != nullptr && first->lanes == 1 && normal_.contains(first->symbol)) {
+      return define(compute.result, call(emit::rootOfNormal(preamble_, compute.primitive), operands));
+    }
     define(compute.result, operations_.compute(compute, operands));
+  }
+
+  /// The name of the pair, which is computed once for an angle.
+  std::string sineAndCosineOf(const Variable& angle, const Text& value) {
+    const auto [pair, isNew] = angles_.try_emplace(angle.symbol, Symbol::fresh("angle"));
+    if (isNew) {
+      const auto [type, function] = emit::sineAndCosine(preamble_, angle.lanes);
+      line(fmt::format("const {} {} = {}({});", type, name(pair->second), function, value.code));
+    }
+    return name(pair->second);
   }
 
   void printOne(const Select& select) {
@@ -385,6 +409,8 @@ class KernelPrinter {
   std::map<Symbol, Waiting> waiting_;
   /// The buffers that the text of the current statement reads.
   std::set<Symbol> reads_;
+  std::map<Symbol, Symbol> angles_;
+  std::set<Symbol> normal_;
 };
 
 }  // namespace

@@ -45,6 +45,8 @@ constexpr auto passes = std::to_array<Pass>({
     {"splitVectors", eachKernel<splitVectors>},
     {"tidy", eachKernel<tidy>},
     {"removeNeedlessBarriers", eachKernel<removeNeedlessBarriers>},
+    {"mergeAccesses", eachKernel<mergeAccesses>},
+    {"unrollFolds", eachKernel<unrollFolds>},
     {"reuseTemporaries", reuseTemporaries},
     {"findArguments", findArguments},
 });

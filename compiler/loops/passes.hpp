@@ -34,6 +34,10 @@ void removeNeedlessBarriers(Plan& plan, Kernel& kernel);
 void vectorize(Plan& plan, Kernel& kernel);
 /// Splits the vector operations that the device does no better, or cannot do at all, into scalar ones.
 void splitVectors(Plan& plan, Kernel& kernel);
+/// Makes one vector access of adjacent scalar ones, where a GPU gains by it.
+void mergeAccesses(Plan& plan, Kernel& kernel);
+/// Says how far a GPU's driver should unroll the innermost loops of reductions.
+void unrollFolds(Plan& plan, Kernel& kernel);
 /// Lets temporaries whose lives do not overlap share memory.
 void reuseTemporaries(Plan& plan);
 /// Works out each kernel's arguments, and numbers the index checks.

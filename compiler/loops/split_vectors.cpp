@@ -9,14 +9,6 @@
 namespace rise::loops {
 namespace {
 
-bool isMultiple(const Size& index, std::int64_t factor, const Facts& facts) {
-  const Size inMultiples = replaceAtoms(index, [&](const AtomPointer& atom) {
-    const bool divisible = atom->kind == AtomKind::Variable && facts.proves(divides(factor, Size(atom)));
-    return divisible ? Size(0) : Size(atom);
-  });
-  return inMultiples % factor == 0;
-}
-
 bool hasVectorForm(const Compute& compute) {
   const ScalarType type = typeOf(compute.operands[0]);
   if (type == ScalarType::F16 || compute.result.type == ScalarType::F16) return false;
@@ -52,7 +44,9 @@ class VectorSplitter {
     const auto visitor = Overloaded{
         [&](Load& load) { return keepsAccess(load.address, load.result.type, load.result.lanes, facts); },
         [&](Store& store) { return keepsAccess(store.address, typeOf(store.value), store.lanes, facts); },
-        [&](Compute& compute) { return compute.result.lanes == 1 || (isCpu && hasVectorForm(compute)); },
+        [&](Compute& compute) {
+          return compute.result.lanes == 1 || (isCpu && hasVectorForm(compute)) || isSineOrCosine(compute);
+        },
         [&](Select& select) { return select.result.lanes == 1 || isCpu; }, [](auto& /*other*/) { return true; }};
     return std::visit(visitor, static_cast<StatementKinds&>(statement));
   }

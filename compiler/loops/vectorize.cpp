@@ -151,6 +151,34 @@ class Widener {
   std::set<Symbol> perLane_;
 };
 
+/// Independent blocks, in which the loops that run alike have become one, so that their work overlaps.
+Block jammed(const std::vector<Block>& blocks) {
+  const auto isLoop = [](const Statement& statement) { return statement.as<Loop>() != nullptr; };
+  Block all;
+  auto rests = mapped(blocks, [](const Block& block) { return std::span<const Statement>(block); });
+  while (true) {
+    std::vector<const Loop*> loops;
+    for (auto& rest : rests) {
+      const auto loop = std::ranges::find_if(rest, isLoop);
+      all.insert(all.end(), rest.begin(), loop);
+      if (loop != rest.end()) loops.push_back(loop->as<Loop>());
+      rest = {loop == rest.end() ? loop : loop + 1, rest.end()};
+    }
+    if (loops.empty()) return all;
+    const auto runsAlike = [&](const Loop* loop) {
+      return loop->begin == loops[0]->begin && loop->end == loops[0]->end;
+    };
+    if (!std::ranges::all_of(loops, runsAlike)) {
+      for (const Loop* loop : loops) all.emplace_back(*loop);
+      continue;
+    }
+    Loop together = *loops[0];
+    together.body = jammed(
+        mapped(loops, [&](const Loop* loop) { return cloned(loop->body, {{loop->index, Size(together.index)}}); }));
+    all.emplace_back(std::move(together));
+  }
+}
+
 class Vectorizer {
  public:
   Vectorizer(const Target& target, const Block& body) : target_(target), private_(privateBuffers(body)) {}
@@ -185,14 +213,14 @@ class Vectorizer {
     constexpr std::int64_t mostVectors = 16;
     const auto isVector = [](const Loop& inner) { return inner.kind != LoopKind::Sequential; };
     if (!loop.end.constant() || loop.end.offset() > widest * mostVectors || anyLoop(loop.body, isVector)) return false;
-    Block vectors;
+    std::vector<Block> vectors;
     for (std::int64_t first = 0, width = 0; first < loop.end.offset(); first += width) {
       width = std::min<std::int64_t>(widest, std::bit_floor<std::uint64_t>(loop.end.offset() - first));
       Block part = cloned(loop.body, {{loop.index, width == 1 ? Size(first) : Size(loop.index) + first}});
       if (width > 1 && !Widener(loop.index, static_cast<int>(width)).run(part)) return false;
-      append(vectors, std::move(part));
+      vectors.push_back(std::move(part));
     }
-    append(out, std::move(vectors));
+    append(out, jammed(vectors));
     return true;
   }
 

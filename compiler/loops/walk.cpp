@@ -186,6 +186,19 @@ Facts factsInside(const Statement& statement, const Block& block, const Facts& o
   return outside.assuming(&block == &branch->whenTrue ? *condition : !*condition);
 }
 
+bool isMultiple(const Size& index, std::int64_t factor, const Facts& facts) {
+  const Size inMultiples = replaceAtoms(index, [&](const AtomPointer& atom) {
+    const bool divisible = atom->kind == AtomKind::Variable && facts.proves(divides(factor, Size(atom)));
+    return divisible ? Size(0) : Size(atom);
+  });
+  return inMultiples % factor == 0;
+}
+
+bool isSineOrCosine(const Compute& compute) {
+  return (compute.primitive == Primitive::Sin || compute.primitive == Primitive::Cos) &&
+         compute.result.type == ScalarType::F32;
+}
+
 Block cloned(const Block& block, const SizeSubstitution& indices, const std::map<Symbol, std::string>& names) {
   Block copy = block;
   std::unordered_map<Symbol, Symbol> renamed;

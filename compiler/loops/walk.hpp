@@ -64,6 +64,11 @@ std::vector<Access> accessesOf(std::span<const Statement> block);
 /// What is known in one of the statement's blocks.
 Facts factsInside(const Statement& statement, const Block& block, const Facts& outside);
 
+/// Whether `factor` is known to divide the index.
+bool isMultiple(const Size& index, std::int64_t factor, const Facts& facts);
+/// Whether it is `sin` or `cos` of `f32`, which stays a vector on any device: its lanes share one test of their range.
+bool isSineOrCosine(const Compute& compute);
+
 /// A copy in which everything that the block defines is new, and the given indices are replaced.
 Block cloned(const Block& block, const SizeSubstitution& indices = {}, const std::map<Symbol, std::string>& names = {});
 void append(Block& block, Block more);
