@@ -8,13 +8,6 @@
 namespace rise::lowering {
 namespace {
 
-Value undefinedValue(Code& code, const Type& type) {
-  if (type.is(TypeKind::Scalar)) {
-    return scalarValue(Scalar::ofInteger(type.scalar(), 0), Condition::constant(!code.tracksUndefined()));
-  }
-  return compound(type, [&code, type](const Size& index) { return undefinedValue(code, partType(type, index)); });
-}
-
 /// `value()`, all of which is undefined unless `defined` holds.
 Value definedOnlyIf(Code& code, const Operand& defined, const Lazy& value) {
   if (!code.tracksUndefined() || defined == Operand(Condition())) return value();
@@ -73,6 +66,13 @@ Value tablePart(const Term& literal, const Lazy& stored) {
 }
 
 }  // namespace
+
+Value undefinedValue(Code& code, const Type& type) {
+  if (type.is(TypeKind::Scalar)) {
+    return scalarValue(Scalar::ofInteger(type.scalar(), 0), Condition::constant(!code.tracksUndefined()));
+  }
+  return compound(type, [&code, type](const Size& index) { return undefinedValue(code, partType(type, index)); });
+}
 
 Value chosen(Code& code, const Value& condition, const Type& type, const Lazy& whenTrue, const Lazy& whenFalse) {
   if (isScalarTuple(type)) {

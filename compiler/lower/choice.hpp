@@ -5,6 +5,8 @@
 
 namespace rise::lowering {
 
+Value undefinedValue(Code& code, const Type& type);
+
 using Lazy = std::function<Value()>;
 
 /// `if condition then whenTrue() else whenFalse()`. For arrays the choice is made anew for each scalar that is read.

@@ -167,7 +167,10 @@ Value applyPrimitive(Code& code, const Term& primitive, const std::vector<Value>
           compound(type, [&code, last](const Size& index) { return peekedElement(code, last, scalarValue(index)); });
       result.taps = last.taps;
       // The padding is left unwritten, which is undefined enough unless a check may read its flags.
-      if (!code.tracksUndefined()) result.push = last.push;
+      result.push = last.push;
+      if (last.push && code.tracksUndefined()) {
+        result.push = concatenated(code, last, undefinedValue(code, Type::array(sizes[0], type.element())), type).push;
+      }
       code.noteUndefined();
       return result;
     }

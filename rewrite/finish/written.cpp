@@ -25,6 +25,9 @@ bool isWritableChain(const Term& term, const Symbol& source) {
   return term.is(TermKind::Apply) && isWritableLayout(callOf(term)) && isWritableChain(term.argument(), source);
 }
 
+/// Whether a loop in the call's last argument can write straight to where the call's result goes.
+bool passesWrites(const Call& call) { return call.head.primitive() == PadEmpty || isWritableLayout(call); }
+
 bool joinsArrays(Primitive primitive) { return primitive == Zip || primitive == Concat; }
 
 /// Whether it only rearranges arrays that are there already.
@@ -33,7 +36,7 @@ bool isRearrangement(const Term& term) {
   const Call call = callOf(term);
   const Primitive primitive = call.head.primitive();
   if (joinsArrays(primitive)) return std::ranges::all_of(call.arguments, isRearrangement);
-  if (isWritableLayout(call)) return isRearrangement(term.argument());
+  if (passesWrites(call)) return isRearrangement(term.argument());
   return infoOf(primitive).layout || storedSpace(primitive) || primitive == Gather || primitive == Index ||
          primitive == Peek;
 }
@@ -94,7 +97,7 @@ class Writer {
       return primitive == Map ? build::call(MapSeq, call.arguments, term.span()) : term;
     }
     if (isRearrangement(term)) return primitive == Map ? writeMap(term, call) : copy(term);
-    if (primitive == WithLocalSize || isWritableLayout(call)) return writeThrough(term);
+    if (primitive == WithLocalSize || passesWrites(call)) return writeThrough(term);
     if (joinsArrays(primitive)) {
       return applyAll(call.head, mapped(call.arguments, [&](const Term& part) { return write(part); }), term.span());
     }
