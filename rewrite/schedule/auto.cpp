@@ -12,6 +12,8 @@ namespace {
 using namespace stages;
 
 constexpr auto schedules = std::to_array<Schedule>({
+    scheduleContraction,
+    scheduleAllPairs,
     scheduleBlockedReduction,
     scheduleBlockedScan,
     scheduleStencil,

@@ -26,6 +26,10 @@ using Schedule = Term (*)(const Stage& stage, const Scheduling& scheduling);
 /// The lanes of a CPU's vector loop.
 inline constexpr std::int64_t cpuLanes = 16;
 
+/// A reduction between rows and columns, in tiles that share the operands of both.
+Term scheduleContraction(const Stage& stage, const Scheduling& scheduling);
+/// A reduction over one array for every point, several points at a time.
+Term scheduleAllPairs(const Stage& stage, const Scheduling& scheduling);
 /// Long reductions at few points: partial results of blocks, level by level.
 Term scheduleBlockedReduction(const Stage& stage, const Scheduling& scheduling);
 /// Long scans of few rows: each block alone, the scan of their totals, and a pass that combines the two.

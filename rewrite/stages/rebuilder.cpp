@@ -101,6 +101,19 @@ Term Rebuilder::indexFunction(const Axis& axis, const std::function<Term()>& bod
   return Term::lambda(axis.symbol, ScalarType::I64, scope->wrap(within(*scope, body)));
 }
 
+Term Rebuilder::branch(const Condition& condition, const std::function<Term()>& whenTrue,
+                       const std::function<Term()>& whenFalse) {
+  const Condition test = facts().simplify(condition);
+  if (test.isTrue() || test.isFalse()) return test.isTrue() ? whenTrue() : whenFalse();
+  const auto side = [&](const Condition& holding, const std::function<Term()>& body) {
+    const auto scope = open(Hoisting::Stops);
+    scope->facts = facts().assuming(holding);
+    return scope->wrap(within(*scope, body));
+  };
+  const Term first = side(test, whenTrue);
+  return Term::ifThenElse(conditionTerm(graph_, test, facts()), first, side(!test, whenFalse));
+}
+
 Term Rebuilder::close(const Term& result) { return root_->wrap(result); }
 
 void Rebuilder::countUses(std::span<const Expr> roots) {

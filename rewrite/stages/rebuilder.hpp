@@ -41,6 +41,9 @@ class Rebuilder {
   Term function(const std::string& name, const Type& parameter, const build::Body& body, Hoisting hoisting);
   /// `fun axis => body()`, with the axis known to be in its range.
   Term indexFunction(const Axis& axis, const std::function<Term()>& body, Hoisting hoisting);
+  /// An `if` on sizes, each side with its own `let`s. Only the side that is taken is built, where that is known.
+  Term branch(const Condition& condition, const std::function<Term()>& whenTrue,
+              const std::function<Term()>& whenFalse);
   /// Gives an axis, in the function that is being built, this value, which lies in its range.
   void bindIndex(const Axis& axis, const Term& value);
   /// `result` under the `let`s that were bound outside every function. The last thing to call.

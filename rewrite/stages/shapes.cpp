@@ -1,6 +1,7 @@
 #include "rewrite/stages/shapes.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "core/support.hpp"
@@ -48,6 +49,21 @@ Term permute(const Term& array, std::vector<int> order) {
 
 Term cut(const Term& array, const Size& length) {
   return array.type().length() == length ? array : build::call(Primitive::Take, {length}, {array});
+}
+
+Term splitDimension(const Term& array, int dimension, std::span<const Size> lengths) {
+  if (lengths.empty()) return array;
+  return mapAtDepth(dimension, array, [&](Term part) {
+    for (const Size& length : lengths | std::views::reverse) part = build::call(Primitive::Split, {length}, {part});
+    return part;
+  });
+}
+
+Term joinDimensions(const Term& array, int first, int count) {
+  return mapAtDepth(first, array, [&](Term part) {
+    for (int joined = 1; joined < count; ++joined) part = build::call(Primitive::Join, {part});
+    return part;
+  });
 }
 
 Term joinTiles(const Term& tiles, std::span<const Size> extents) {

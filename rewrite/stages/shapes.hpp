@@ -15,6 +15,10 @@ Term mapAtDepth(int depth, const Term& array, const build::Body& function);
 Term permute(const Term& array, std::vector<int> order);
 /// `take(length)`, unless the array has that length.
 Term cut(const Term& array, const Size& length);
+/// Makes one dimension into several: all but the first of those have these lengths.
+Term splitDimension(const Term& array, int dimension, std::span<const Size> lengths);
+/// Makes `count` dimensions into one.
+Term joinDimensions(const Term& array, int first, int count);
 /// Joins each of the outer dimensions, of tiles, to the dimension within a tile that lies as many further down, and
 /// cuts it to its extent.
 Term joinTiles(const Term& tiles, std::span<const Size> extents);

@@ -1,0 +1,291 @@
+// All-pairs: every point reduces over the same array. A work-item takes several points as the lanes of a vector and
+// keeps what they read of their own in private memory, so it loads each element of the shared array once for all of
+// them. On a GPU the work-group first brings that array to local memory, a chunk at a time.
+#include <algorithm>
+
+#include "core/support.hpp"
+#include "rewrite/schedule/loops.hpp"
+#include "rewrite/schedule/pairing.hpp"
+#include "rewrite/stages/access.hpp"
+#include "rewrite/stages/operators.hpp"
+#include "rewrite/stages/shapes.hpp"
+#include "rewrite/stages/substitute.hpp"
+
+namespace rise::stages {
+namespace {
+
+using enum Primitive;
+
+/// With fewer points there is too little to share.
+constexpr double fewestPoints = 16;
+constexpr std::int64_t shortestPart = 128;
+
+/// The registers that a work-item should spend on its points, and the most that one point may need.
+constexpr std::int64_t gpuRegisters = 80;
+constexpr std::int64_t mostGpuRegisters = 160;
+constexpr std::int64_t mostGpuLanes = 4;
+constexpr std::int64_t gpuGroupSize = 128;
+constexpr std::int64_t gpuGroupsPerUnit = 16;
+constexpr std::int64_t gpuChunk = 256;
+constexpr std::int64_t gpuChunkWords = 4096;
+
+/// So many vectors keep a CPU's arithmetic units busy.
+constexpr std::int64_t mostCpuVectors = 4;
+constexpr std::int64_t cpuRegisters = 24;
+constexpr std::int64_t cpuTasksPerUnit = 4;
+constexpr std::int64_t cpuChunk = 2048;
+constexpr std::int64_t halfChunk = 32;
+
+Exprs rootsOf(const Reduction& reduction) {
+  Exprs roots = reduction.initial;
+  for (const Exprs* part : {&reduction.elements, &reduction.op.results})
+    roots.insert(roots.end(), part->begin(), part->end());
+  return roots;
+}
+
+Reduction replaced(Graph& graph, const Reduction& reduction, const std::map<Expr, Expr>& replacements) {
+  return *replaceNodes(graph, Exprs{graph.reduce(reduction)}, replacements)[0]->reduction;
+}
+
+std::vector<Axis> innerAxesOf(const Reduction& reduction) {
+  return mapped(nodesOf(rootsOf(reduction), NodeKind::Reduce), [](Expr inner) { return inner->reduction->axis; });
+}
+
+/// The reduction with its short inner ones laid out as expressions, so that their operands can stay in registers.
+Reduction withInnerUnrolled(Graph& graph, const Reduction& reduction) {
+  const auto hook = [&](Expr node, Substitution& self) -> Expr {
+    if (!node->is(NodeKind::Result)) return nullptr;
+    const Reduction& inner = *self(node->operands[0])->reduction;
+    const auto length = inner.axis.extent.constant();
+    if (!length || *length > gpuRegisters || !innerAxesOf(inner).empty()) return nullptr;
+    const Exprs step = stepOf(graph, inner);
+    Exprs totals = inner.initial;
+    for (std::int64_t index = 0; index < *length; ++index) {
+      const Operator next{inner.op.left, {}, Substitution(graph, {{inner.axis.symbol, index}})(step)};
+      totals = applyOperator(graph, next, totals, {});
+    }
+    return totals[node->component];
+  };
+  return *Substitution(graph, hook)(graph.reduce(reduction))->reduction;
+}
+
+/// What a point reads of its own, also inside inner reductions.
+Exprs ownOperands(const Pairing& pairing) {
+  std::vector<Axis> allowed = innerAxesOf(pairing.reduction);
+  std::ranges::copy(pairing.axes(), std::back_inserter(allowed));
+  return operandsOf(rootsOf(pairing.reduction), pairing.sides[0].symbol, allowed);
+}
+
+Exprs sharedOperands(const Pairing& pairing) {
+  std::vector<Axis> allowed = pairing.batch;
+  allowed.push_back(pairing.reduction.axis);
+  return operandsOf(rootsOf(pairing.reduction), pairing.reduction.axis.symbol, allowed);
+}
+
+class PairsKernel {
+ public:
+  PairsKernel(const Pairing& pairing, std::int64_t lanes, const Scheduling& scheduling)
+      : pairing_(pairing),
+        scheduling_(scheduling),
+        graph_(scheduling.graph),
+        rebuilder_(scheduling.rebuilder),
+        point_(pairing.sides[0]),
+        lane_(graph_.axis("lane", lanes)),
+        item_(graph_.axis("item", itemsFor(pairing, lanes, scheduling))) {}
+
+  static std::int64_t itemsFor(const Pairing& pairing, std::int64_t lanes, const Scheduling& scheduling) {
+    if (!scheduling.isGpu()) return 1;
+    const std::int64_t needed = divideUp(pairing.sides[0].extent, lanes).constant().value_or(gpuGroupSize);
+    return powerOfTwoBelow(std::min({2 * needed - 1, gpuGroupSize, scheduling.target.workGroupSize}));
+  }
+
+  Term build() {
+    const auto nest = [&](std::span<const Axis> axes, const Element& element) {
+      return scheduling_.isGpu() ? groupNest(rebuilder_, item_.extent.offset(), axes, element)
+                                 : globalNest(rebuilder_, axes, element);
+    };
+    return tiled(rebuilder_, pairing_.axes(), {{item_.extent * lane_.extent}}, nest,
+                 [&](const std::vector<Size>& origin) {
+                   index_ = origin.back() + lane_.index() + (scheduling_.isGpu() ? item_.index() * lane_.extent : 0);
+                   const Exprs totals = reduced(withOwnHeld());
+                   const Term results =
+                       eachPoint(resultsAt(graph_, pairing_, {{point_.symbol, index_}}, totals), pairing_.element);
+                   return scheduling_.isGpu() ? build::call(Join, {results}) : results;
+                 });
+  }
+
+ private:
+  Term eachItem(const Element& element) {
+    return scheduling_.isGpu() ? loop(rebuilder_, MapLocal, item_, element, {0}) : element();
+  }
+
+  Term eachPoint(const Exprs& scalars, const Type& type, std::span<const Axis> outer = {}) {
+    return eachItem([&] {
+      return loopNest(rebuilder_, MapSeq, outer, [&] { return overLanes(lane_, scalars, type, scheduling_); });
+    });
+  }
+
+  /// Reads of an array that `eachPoint` made.
+  Exprs atPoint(const Term& array, const Exprs& alike, std::vector<Axis> outer = {}) const {
+    if (scheduling_.isGpu()) outer.insert(outer.begin(), item_);
+    outer.push_back(lane_);
+    return graph_.reads(graph_.wrap(StageKind::Buffer, array), indicesOf(outer), alike);
+  }
+
+  Exprs inLane(const Exprs& scalars) const {
+    return Substitution(graph_, {{point_.symbol, min(index_, point_.extent - 1)}})(scalars);
+  }
+
+  Exprs held(const Exprs& scalars, const std::vector<Axis>& inner = {}) {
+    return atPoint(storeIn(ToPrivate, "own", eachPoint(inLane(scalars), typeOf(scalars), inner), rebuilder_).term,
+                   scalars, inner);
+  }
+
+  /// A test of the point against the element, such as `i != j`, as one of data. Lanes may then differ in it freely.
+  Expr testOfData(Expr test) {
+    const Size& size = test->condition.size();
+    const auto weight = test->condition.isComparison() ? coefficientOf(size, point_.symbol) : std::nullopt;
+    if (!weight || !weight->constant() || *weight == 0) return test;
+    const Condition::Kind kind = test->condition.kind();
+    const Primitive comparison = kind == Condition::Kind::Zero      ? Equal
+                                 : kind == Condition::Kind::NonZero ? NotEqual
+                                                                    : GreaterEqual;
+    const Size own = *weight * point_.index();
+    return graph_.primitive(comparison, {held({graph_.index(own)})[0], graph_.index(own - size)}, ScalarType::Bool);
+  }
+
+  Reduction withOwnHeld() {
+    // Operands that follow the same inner axes share a loop.
+    const std::vector<Axis> inner = innerAxesOf(pairing_.reduction);
+    std::map<std::set<Symbol>, Exprs> families;
+    for (Expr operand : ownOperands(pairing_)) {
+      std::set<Symbol> followed;
+      for (const Axis& axis : inner) {
+        if (operand->uses(axis.symbol)) followed.insert(axis.symbol);
+      }
+      families[followed].push_back(operand);
+    }
+    std::map<Expr, Expr> replacements;
+    for (const auto& [followed, operands] : families) {
+      const Exprs reads =
+          held(operands, mapped(followed, [&](const Symbol& axis) { return Axis{axis, *graph_.extentOf(axis)}; }));
+      for (std::size_t position = 0; position < reads.size(); ++position)
+        replacements[operands[position]] = reads[position];
+    }
+    for (Expr test : nodesOf(rootsOf(pairing_.reduction), NodeKind::Test)) replacements[test] = testOfData(test);
+    return replaced(graph_, pairing_.reduction, replacements);
+  }
+
+  /// The reduction with its shared operands read from local memory, where `length` elements from `first` are put.
+  Reduction withChunkStaged(const Reduction& reduction, const Size& first, const Size& length) {
+    const Axis element = graph_.axis("element", length);
+    std::map<ScalarType, Exprs> families;
+    for (Expr operand : sharedOperands(pairing_)) families[operand->type].push_back(operand);
+    std::map<Expr, Expr> replacements;
+    for (const auto& [type, operands] : families) {
+      const Exprs values = Substitution(graph_, {{reduction.axis.symbol, first + element.index()}})(operands);
+      const Type row = Type::array(std::ssize(values), type);
+      const Term rows = loop(rebuilder_, MapLocal, element, [&] { return rebuilder_.build(values, row); }, {0});
+      const Stage& chunk = storeIn(ToLocal, "chunk", rows, rebuilder_);
+      for (std::int64_t position = 0; position < std::ssize(operands); ++position) {
+        replacements[operands[position]] = graph_.read(chunk, 0, {reduction.axis.index() - first, position}, type);
+      }
+    }
+    return replaced(graph_, reduction, replacements);
+  }
+
+  /// The points' totals after `length` more elements from `first`.
+  Term advanced(const Reduction& whole, const Term& state, const Size& first, const Size& length) {
+    const Reduction reduction = scheduling_.isGpu() ? withChunkStaged(whole, first, length) : whole;
+    const Exprs before = atPoint(state, whole.initial);
+    const Exprs totals = inLane(foldOver(graph_, reduction, first, length, chunkStart_.value_or(before)));
+    return eachItem([&] {
+      Exprs after = graph_.reads(storeLanes(rebuilder_, lane_, totals), {lane_.index()}, totals);
+      if (chunkStart_) after = applyOperator(graph_, whole.op, before, after);
+      return overLanes(lane_, after, typeOf(after), scheduling_);
+    });
+  }
+
+  /// How many elements to take at a time. Zero stands for all.
+  std::int64_t chooseChunk(const Reduction& reduction) {
+    const auto rounds = [](Expr total) {
+      return isFloat(total->type) && (total->primitive == Add || total->primitive == Mul);
+    };
+    const bool hasHalves = std::ranges::count(reduction.initial, ScalarType::F16, &Node::type) > 0;
+    const std::int64_t longest = hasHalves ? halfChunk : cpuChunk;
+    // Each chunk of a long float sum is added up apart, which keeps the rounding error small.
+    if (reduction.grouping == Grouping::Free && std::ranges::any_of(reduction.op.results, rounds) &&
+        !rebuilder_.facts().proves(atMost(reduction.axis.extent, longest))) {
+      chunkStart_ = neutralOf(graph_, reduction.op, scheduling_.target.floatMode);
+    }
+    if (!scheduling_.isGpu()) return chunkStart_ ? longest : 0;
+    // The last, short chunk has local memory of its own.
+    const std::int64_t words = std::min(gpuChunkWords, scheduling_.target.localMemoryBytes / 8);
+    return powerOfTwoBelow(
+        std::min({gpuChunk, longest, words / std::max<std::int64_t>(wordsOf(sharedOperands(pairing_)), 1)}));
+  }
+
+  Exprs reduced(const Reduction& reduction) {
+    const Size& length = reduction.axis.extent;
+    const std::int64_t chunk = chooseChunk(reduction);
+    Term state = build::call(ToPrivate, {eachPoint(inLane(reduction.initial), typeOf(reduction.initial))});
+    const Axis chunks = graph_.axis("chunk", chunk == 0 ? 0 : length / chunk);
+    if (chunks.extent != 0) {
+      state = foldOf(rebuilder_, chunks, state,
+                     [&](const Term& before) { return advanced(reduction, before, chunks.index() * chunk, chunk); });
+    }
+    state = rebuilder_.bind("state", state);
+    if (const Size rest = chunk == 0 ? length : length % chunk; rest != 0) {
+      state = storeIn(ToPrivate, "state", advanced(reduction, state, chunks.extent * chunk, rest), rebuilder_).term;
+    }
+    return atPoint(state, reduction.initial);
+  }
+
+  const Pairing& pairing_;
+  const Scheduling& scheduling_;
+  Graph& graph_;
+  Rebuilder& rebuilder_;
+  Axis point_;
+  Axis lane_;
+  Axis item_;
+  /// The point of the current lane, which may lie beyond the last.
+  Size index_;
+  /// What each chunk's own fold starts from, where it does not just go on from the chunk before.
+  std::optional<Exprs> chunkStart_;
+};
+
+/// How many points a work-item takes. None where one point's operands do not fit in a GPU's registers.
+std::int64_t lanesFor(const Pairing& pairing, const Scheduling& scheduling) {
+  const std::int64_t totals = wordsOf(pairing.reduction.initial);
+  if (!scheduling.isGpu()) {
+    const auto needed = static_cast<std::int64_t>(estimate(divideUp(pairing.sides[0].extent, cpuLanes)));
+    return cpuLanes * powerOfTwoBelow(std::min({cpuRegisters / totals, needed, mostCpuVectors}));
+  }
+  const Exprs own = ownOperands(pairing);
+  for (const Axis& inner : innerAxesOf(pairing.reduction)) {
+    if (std::ranges::any_of(own, [&](Expr operand) { return operand->uses(inner.symbol); })) return 0;
+  }
+  const std::int64_t words = wordsOf(own) + totals;
+  return words > mostGpuRegisters ? 0 : powerOfTwoBelow(std::min(gpuRegisters / words, mostGpuLanes));
+}
+
+}  // namespace
+
+Term scheduleAllPairs(const Stage& stage, const Scheduling& scheduling) {
+  auto paired = asAllPairs(scheduling.graph, stage);
+  if (!paired || volumeOf(paired->pairing.sides) < fewestPoints) return {};
+  Pairing& whole = paired->pairing;
+  if (scheduling.isGpu()) whole.reduction = withInnerUnrolled(scheduling.graph, whole.reduction);
+  const std::int64_t lanes = lanesFor(whole, scheduling);
+  if (lanes == 0) return scheduleReducedContraction(*paired, scheduling);
+  const Parallelism wanted{
+      .tasks = divideUp(whole.sides[0].extent, lanes * PairsKernel::itemsFor(whole, lanes, scheduling)),
+      .perUnit = scheduling.isGpu() ? gpuGroupsPerUnit : cpuTasksPerUnit,
+      .shortestPart = shortestPart};
+  return unlessEmpty(*paired, scheduling, [&] {
+    return inEnoughParts(whole, wanted, scheduling,
+                         [&](const Pairing& part) { return PairsKernel(part, lanes, scheduling).build(); });
+  });
+}
+
+}  // namespace rise::stages

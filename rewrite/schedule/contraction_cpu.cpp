@@ -1,0 +1,149 @@
+// A contraction on a CPU, after Goto and van de Geijn: a tile of a few rows by a few vectors stays in registers while
+// it runs along a panel of columns, which was packed so that it is read in order and stays in the cache.
+#include <algorithm>
+#include <cmath>
+
+#include "core/support.hpp"
+#include "rewrite/schedule/contraction.hpp"
+#include "rewrite/schedule/loops.hpp"
+#include "rewrite/stages/access.hpp"
+#include "rewrite/stages/shapes.hpp"
+#include "rewrite/stages/substitute.hpp"
+
+namespace rise::stages {
+namespace {
+
+using enum Primitive;
+
+/// The vector registers for accumulators, which leave eight for operands.
+constexpr std::int64_t registers = 24;
+constexpr std::int64_t mostVectors = 4;
+constexpr std::int64_t mostRows = 12;
+/// The 32-bit words of packed columns that stay in a core's own cache.
+constexpr std::int64_t cachedWords = 1 << 17;
+constexpr std::int64_t tasksPerUnit = 4;
+constexpr std::int64_t shortestPart = 256;
+
+/// Its rows and its columns.
+using Tile = std::array<std::int64_t, 2>;
+
+Tile tileFor(const Pairing& pairing) {
+  const std::int64_t words = wordsOf(pairing.reduction.initial);
+  const auto needed = [&](const Size& size) { return std::max<std::int64_t>(std::llround(estimate(size)), 1); };
+  const std::int64_t vectors =
+      std::min(std::max<std::int64_t>(mostVectors / words, 1), needed(divideUp(pairing.sides[1].extent, cpuLanes)));
+  const std::int64_t rows = std::clamp<std::int64_t>(registers / (words * vectors), 1, mostRows);
+  // As few tiles as these rows would need, filled evenly.
+  const Size& all = pairing.sides[0].extent;
+  return {std::min(rows, needed(divideUp(all, divideUp(all, rows)))), vectors * cpuLanes};
+}
+
+class PanelKernel {
+ public:
+  PanelKernel(const Pairing& pairing, const Tile& tile, const Scheduling& scheduling)
+      : pairing_(pairing),
+        tile_(tile),
+        scheduling_(scheduling),
+        graph_(scheduling.graph),
+        rebuilder_(scheduling.rebuilder),
+        contraction_(*contractionOf(graph_, pairing)),
+        along_(pairing.reduction.axis) {
+    for (const std::size_t side : {0, 1}) {
+      panels_[side] = graph_.axis("panel", divideUp(pairing.sides[side].extent, tile[side]));
+    }
+  }
+
+  Term build() {
+    // Rows that are plain reads along the reduction are as quick to read where they are.
+    const Exprs& rows = contraction_.operands[0];
+    if (estimate(panels_[1].extent) > 1 && (costOf(rows) > 0 || !isContiguous(rows, along_.symbol))) pack(0);
+    pack(1);
+    // Consecutive tasks share a panel of columns, unless all the panels fit in the cache.
+    const auto allWords = (along_.extent * pairing_.sides[1].extent * wordsOf(contraction_.operands[1])).constant();
+    const bool rowsFirst = allWords && *allWords <= cachedWords;
+    std::vector<Axis> tasks = pairing_.batch;
+    tasks.insert(tasks.end(), {panels_[rowsFirst ? 0 : 1], panels_[rowsFirst ? 1 : 0]});
+    const Term tiles = globalNest(rebuilder_, tasks, [&] { return tile(); });
+    return mapAtDepth(static_cast<int>(pairing_.batch.size()), tiles, [&](const Term& matrix) {
+      return joinTiles(rowsFirst ? matrix : build::call(Transpose, {matrix}),
+                       mapped(pairing_.sides, std::mem_fn(&Axis::extent)));
+    });
+  }
+
+ private:
+  Size indexOf(std::size_t side, const Size& line) const { return panels_[side].index() * tile_[side] + line; }
+
+  /// Line number `line` of the current panel, at element `position` of the reduction.
+  Line lineAt(std::size_t side, const Size& line, const Size& position) const {
+    const Exprs& operands = contraction_.operands[side];
+    const Size index = indexOf(side, line);
+    if (packed_[side] == nullptr) {
+      const Axis& axis = pairing_.sides[side];
+      return {index,
+              Substitution(graph_, {{axis.symbol, min(index, axis.extent - 1)}, {along_.symbol, position}})(operands)};
+    }
+    std::vector<Size> indices = indicesOf(pairing_.batch);
+    indices.insert(indices.end(), {panels_[side].index(), position, line});
+    return {index, graph_.reads(*packed_[side], indices, operands)};
+  }
+
+  void pack(std::size_t side) {
+    const Axis line = graph_.axis("line", tile_[side]);
+    std::vector<Axis> axes = pairing_.batch;
+    axes.insert(axes.end(), {panels_[side], along_, line});
+    const Stage& panels = graph_.map("panels", axes, lineAt(side, line.index(), along_.index()).operands);
+    packed_[side] = &storeIn(ToGlobal, "panels", schedulePlainly(panels, scheduling_), rebuilder_);
+  }
+
+  Term tile() {
+    const Axis k = graph_.axis("k", along_.extent);
+    const Axis lane = graph_.axis("lane", tile_[1]);
+    Lines lines = {{{}, {lineAt(1, lane.index(), k.index())}}};
+    Exprs initial;
+    for (std::int64_t row = 0; row < tile_[0]; ++row) {
+      lines[0].push_back(lineAt(0, row, k.index()));
+      Substitution at(graph_, crossing(pairing_, lines[0].back().index, lines[1][0].index));
+      std::ranges::copy(at(pairing_.reduction.initial), std::back_inserter(initial));
+    }
+    const Exprs totals = foldTile(graph_, pairing_, contraction_, k, 0, lines, initial);
+    const Exprs done = graph_.reads(storeLanes(rebuilder_, lane, totals), {lane.index()}, totals);
+
+    const std::size_t components = pairing_.reduction.initial.size();
+    const Axis row = graph_.axis("row", tile_[0]);
+    Exprs own;
+    for (std::size_t component = 0; component < components; ++component) {
+      Exprs options;
+      for (std::size_t at = component; at < done.size(); at += components) options.push_back(done[at]);
+      own.push_back(graph_.choose(row.index(), options));
+    }
+    const SizeSubstitution point = {{pairing_.sides[0].symbol, indexOf(0, row.index())},
+                                    {pairing_.sides[1].symbol, indexOf(1, lane.index())}};
+    const Exprs results = resultsAt(graph_, pairing_, point, own);
+    return loop(rebuilder_, MapSeqUnroll, row, [&] { return overLanes(lane, results, pairing_.element, scheduling_); });
+  }
+
+  const Pairing& pairing_;
+  Tile tile_;
+  const Scheduling& scheduling_;
+  Graph& graph_;
+  Rebuilder& rebuilder_;
+  Contraction contraction_;
+  Axis along_;
+  std::array<Axis, 2> panels_;
+  std::array<const Stage*, 2> packed_{};
+};
+
+}  // namespace
+
+Term contractOnCpu(const Pairing& pairing, const Contraction& contraction, const Scheduling& scheduling) {
+  const Tile tile = tileFor(pairing);
+  const Parallelism wanted{
+      .tasks = divideUp(pairing.sides[0].extent, tile[0]) * divideUp(pairing.sides[1].extent, tile[1]),
+      .perUnit = tasksPerUnit,
+      .shortestPart = shortestPart,
+      .longestPart = std::max(cachedWords / (wordsOf(contraction.operands[1]) * tile[1]), shortestPart)};
+  return inEnoughParts(pairing, wanted, scheduling,
+                       [&](const Pairing& part) { return PanelKernel(part, tile, scheduling).build(); });
+}
+
+}  // namespace rise::stages

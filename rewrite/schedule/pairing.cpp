@@ -1,0 +1,259 @@
+#include "rewrite/schedule/pairing.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/support.hpp"
+#include "rewrite/schedule/loops.hpp"
+#include "rewrite/stages/access.hpp"
+#include "rewrite/stages/operators.hpp"
+#include "rewrite/stages/shapes.hpp"
+#include "rewrite/stages/substitute.hpp"
+
+namespace rise::stages {
+namespace {
+
+bool anyUses(const Exprs& nodes, const Axis& axis) {
+  return std::ranges::any_of(nodes, [&](Expr node) { return node->uses(axis.symbol); });
+}
+
+std::vector<Axis> axesWhere(const Stage& stage, const std::function<bool(const Axis&)>& wanted) {
+  std::vector<Axis> axes;
+  std::ranges::copy_if(stage.axes, std::back_inserter(axes), wanted);
+  return axes;
+}
+
+/// Of the outermost reductions that no other uses, the one with the most steps in all, or null.
+Expr costliestReduction(const Stage& stage) {
+  if (stage.kind != StageKind::Map) return nullptr;
+  Exprs reductions = outermostReductions(stage.body, stage.axes);
+  Exprs inputs;
+  for (Expr reduce : reductions) std::ranges::copy(reduce->operands, std::back_inserter(inputs));
+  const Exprs used = nodesOf(inputs, NodeKind::Reduce);
+  std::erase_if(reductions, [&](Expr reduce) { return std::ranges::binary_search(used, reduce->id, {}, &Node::id); });
+  const auto found = std::ranges::max_element(reductions, {}, [&](Expr reduce) {
+    return estimate(reduce->reduction->axis.extent) *
+           volumeOf(axesWhere(stage, [&](const Axis& axis) { return reduce->uses(axis.symbol); }));
+  });
+  return found == reductions.end() ? nullptr : *found;
+}
+
+Exprs readsAlong(Expr reduce) {
+  Exprs reads = nodesOf(reduce->operands, NodeKind::Read);
+  std::erase_if(reads, [&](Expr read) { return !read->uses(reduce->reduction->axis.symbol); });
+  return reads;
+}
+
+/// The body, in which every outermost reduction but `kept` is read from a stage of its own, and `kept` as it is there.
+std::pair<Exprs, Expr> withOneReduction(Graph& graph, const Stage& stage, Expr kept) {
+  std::map<Expr, Expr> replacements;
+  for (Expr other : outermostReductions(stage.body, stage.axes)) {
+    if (other == kept) continue;
+    const auto axes = axesWhere(stage, [&](const Axis& axis) { return other->uses(axis.symbol); });
+    const Exprs results = graph.results(other);
+    const Exprs reads = graph.reads(graph.map("totals", axes, results), indicesOf(axes), results);
+    for (Expr result : results) replacements[result] = reads[result->component];
+  }
+  for (Expr result : graph.results(kept)) replacements[result] = kept->reduction->op.left[result->component];
+  return {replaceNodes(graph, stage.body, replacements), replaceNodes(graph, {&kept, 1}, replacements)[0]};
+}
+
+std::optional<PairedStage> paired(Graph& graph, const Stage& stage, Expr reduce,
+                                  std::vector<std::vector<Axis>> groups) {
+  if (std::ranges::any_of(groups, &std::vector<Axis>::empty)) return std::nullopt;
+  Pairing pairing{.batch = stage.axes, .element = stage.element};
+  SizeSubstitution digits;
+  for (const auto& group : groups) {
+    pairing.sides.push_back(graph.axis("point", product(mapped(group, std::mem_fn(&Axis::extent)))));
+    Size rest = pairing.sides.back().index();
+    for (const Axis& axis : group | std::views::reverse) {
+      std::erase_if(pairing.batch, [&](const Axis& other) { return other.symbol == axis.symbol; });
+      const Size radix = graph.facts().simplify(max(axis.extent, 1));
+      digits.emplace(axis.symbol, &axis == group.data() ? rest : rest % radix);
+      rest = rest / radix;
+    }
+  }
+  const auto [results, kept] = withOneReduction(graph, stage, reduce);
+  Substitution flat(graph, digits);
+  pairing.results = flat(results);
+  pairing.reduction = *flat(kept)->reduction;
+  return PairedStage{&stage, std::move(pairing), std::move(groups)};
+}
+
+std::map<Symbol, Expr> bindTotals(const Reduction& reduction, std::span<const Expr> totals) {
+  std::map<Symbol, Expr> variables;
+  for (std::size_t component = 0; component < totals.size(); ++component) {
+    variables[reduction.op.left[component]->symbol] = totals[component];
+  }
+  return variables;
+}
+
+/// Runs `kernel` on equal parts of the reduction, none of them empty. A second kernel combines them and the remainder.
+Term inParts(const Pairing& pairing, std::int64_t parts, const Scheduling& scheduling, const PairingKernel& kernel) {
+  const Reduction& whole = pairing.reduction;
+  Graph& graph = scheduling.graph;
+  const Size length = whole.axis.extent / parts;
+  const Axis part = graph.axis("part", parts);
+  const auto elementsAt = [&](const Size& index) {
+    return Substitution(graph, {{whole.axis.symbol, part.index() * length + index}})(whole.elements);
+  };
+  // Without a neutral element a part starts from its first one.
+  const auto neutral = neutralOf(graph, whole.op, scheduling.target.floatMode);
+  Pairing partial = pairing;
+  partial.batch.insert(partial.batch.begin(), part);
+  partial.reduction.axis = graph.axis("k", neutral ? length : max(length - 1, 0));
+  partial.reduction.initial = neutral ? *neutral : elementsAt(0);
+  partial.reduction.elements = elementsAt(partial.reduction.axis.index() + (neutral ? 0 : 1));
+  partial.results = whole.op.left;
+  partial.element = typeOf(whole.op.left);
+  const Stage& stored = storeIn(Primitive::ToGlobal, "parts", kernel(partial), scheduling.rebuilder);
+
+  Reduction ofParts = whole;
+  ofParts.axis = part;
+  ofParts.elements = graph.reads(stored, indicesOf(partial.axes()), whole.op.left);
+  const Exprs most = foldOver(graph, ofParts, 0, parts, whole.initial);
+  const Exprs totals = foldOver(graph, whole, parts * length, whole.axis.extent % parts, most);
+  return schedulePlainly(
+      {.axes = pairing.axes(), .body = resultsAt(graph, pairing, {}, totals), .element = pairing.element}, scheduling);
+}
+
+}  // namespace
+
+std::vector<Axis> Pairing::axes() const {
+  std::vector<Axis> all = batch;
+  all.insert(all.end(), sides.begin(), sides.end());
+  return all;
+}
+
+Term PairedStage::restore(const Term& array) const {
+  Term result = array;
+  std::vector<Axis> axes = pairing.batch;
+  for (const auto& group : groups) {
+    const auto extents = mapped(group, std::mem_fn(&Axis::extent));
+    result = splitDimension(result, static_cast<int>(axes.size()), std::span(extents).subspan(1));
+    axes.insert(axes.end(), group.begin(), group.end());
+  }
+  return permute(result, mapped(stage->axes, [&](const Axis& axis) {
+                   return static_cast<int>(std::ranges::find(axes, axis.symbol, &Axis::symbol) - axes.begin());
+                 }));
+}
+
+std::optional<PairedStage> asAllPairs(Graph& graph, const Stage& stage) {
+  Expr reduce = costliestReduction(stage);
+  const Exprs reads = reduce != nullptr ? readsAlong(reduce) : Exprs();
+  if (reads.empty()) return std::nullopt;
+  return paired(graph, stage, reduce, {axesWhere(stage, [&](const Axis& axis) { return !anyUses(reads, axis); })});
+}
+
+std::optional<PairedStage> asContraction(Graph& graph, const Stage& stage) {
+  Expr reduce = costliestReduction(stage);
+  if (reduce == nullptr) return std::nullopt;
+  const Exprs reads = readsAlong(reduce);
+  for (const Axis& last : stage.axes | std::views::reverse) {
+    Exprs ofColumns;
+    Exprs ofRows;
+    for (Expr read : reads) (read->uses(last.symbol) ? ofColumns : ofRows).push_back(read);
+    const auto only = [&](const Exprs& own, const Exprs& others) {
+      return axesWhere(stage, [&](const Axis& axis) { return anyUses(own, axis) && !anyUses(others, axis); });
+    };
+    if (auto found = paired(graph, stage, reduce, {only(ofRows, ofColumns), only(ofColumns, ofRows)})) return found;
+  }
+  return std::nullopt;
+}
+
+Term unlessEmpty(const PairedStage& paired, const Scheduling& scheduling, const std::function<Term()>& compute,
+                 const Condition& fits) {
+  Condition hasWork = fits && atLeast(paired.pairing.reduction.axis.extent, 1);
+  for (const Axis& axis : paired.stage->axes) hasWork = hasWork && atLeast(axis.extent, 1);
+  return scheduling.rebuilder.branch(
+      hasWork, [&] { return paired.restore(compute()); }, [&] { return schedulePlainly(*paired.stage, scheduling); });
+}
+
+Term inEnoughParts(const Pairing& pairing, const Parallelism& wanted, const Scheduling& scheduling,
+                   const PairingKernel& kernel) {
+  if (pairing.reduction.grouping != Grouping::Free) return kernel(pairing);
+  const Size& length = pairing.reduction.axis.extent;
+  const Size tasks = wanted.tasks * product(mapped(pairing.batch, std::mem_fn(&Axis::extent)));
+  const std::int64_t enough = wanted.perUnit * scheduling.target.computeUnits;
+  if (!tasks.constant() || !length.constant()) {
+    // A number of parts that followed the sizes would put divisions in every index.
+    constexpr std::int64_t parts = 16;
+    return scheduling.rebuilder.branch(
+        Condition::constant(enough > 0) && atMost(4 * tasks, enough) && atLeast(length, parts * wanted.shortestPart),
+        [&] { return inParts(pairing, parts, scheduling, kernel); }, [&] { return kernel(pairing); });
+  }
+  std::int64_t parts = std::min(enough / tasks.offset(), length.offset() / wanted.shortestPart);
+  // A few elements over the limit are not worth another part.
+  if (wanted.longestPart > 0)
+    parts = std::max(parts, (length.offset() - wanted.longestPart / 8) / wanted.longestPart + 1);
+  return parts > 1 ? inParts(pairing, parts, scheduling, kernel) : kernel(pairing);
+}
+
+Exprs stepOf(Graph& graph, const Reduction& reduction) {
+  return applyOperator(graph, reduction.op, reduction.op.left, reduction.elements);
+}
+
+Exprs foldOver(Graph& graph, const Reduction& reduction, const Size& first, const Size& length, Exprs initial) {
+  if (length == 0) return initial;
+  const Axis axis = graph.axis("k", length);
+  const Exprs totals =
+      mapped(reduction.op.left, [&](Expr old) { return graph.variable(Symbol::fresh("a"), old->type); });
+  Substitution moved(graph, {{reduction.axis.symbol, first + axis.index()}}, bindTotals(reduction, totals));
+  return graph.results(graph.reduce({.axis = axis,
+                                     .grouping = Grouping::Sequential,
+                                     .op = {totals, {}, moved(stepOf(graph, reduction))},
+                                     .initial = std::move(initial)}));
+}
+
+Exprs resultsAt(Graph& graph, const Pairing& pairing, const SizeSubstitution& point, std::span<const Expr> totals) {
+  return Substitution(graph, point, bindTotals(pairing.reduction, totals))(pairing.results);
+}
+
+Exprs operandsOf(const Exprs& roots, const Symbol& needed, std::span<const Axis> allowed) {
+  const auto isAllowed = [&](const Symbol& symbol) { return std::ranges::count(allowed, symbol, &Axis::symbol) > 0; };
+  Exprs operands;
+  std::unordered_set<Expr> seen;
+  for (Exprs pending(roots.rbegin(), roots.rend()); !pending.empty();) {
+    Expr node = pending.back();
+    pending.pop_back();
+    if (!seen.insert(node).second || !node->uses(needed)) continue;
+    const bool isValue = !node->is(NodeKind::Reduce) && !node->is(NodeKind::Check);
+    if (isValue && std::ranges::all_of(node->free, isAllowed) && !nodesOf({&node, 1}, NodeKind::Read).empty()) {
+      operands.push_back(node);
+    } else {
+      pending.insert(pending.end(), node->operands.rbegin(), node->operands.rend());
+      pending.insert(pending.end(), node->checks.begin(), node->checks.end());
+    }
+  }
+  return operands;
+}
+
+std::int64_t wordsOf(const Exprs& scalars) {
+  return std::ssize(scalars) + std::ranges::count_if(scalars, [](Expr scalar) { return bytesOf(scalar->type) > 4; });
+}
+
+const Stage& storeIn(Primitive store, const std::string& name, const Term& array, Rebuilder& rebuilder) {
+  return rebuilder.graph().wrap(StageKind::Buffer, rebuilder.bind(name, build::call(store, {array})));
+}
+
+Term foldOf(Rebuilder& rebuilder, const Axis& axis, const Term& initial, const build::Body& step) {
+  const auto next = [&](const Term& state) {
+    return rebuilder.indexFunction(axis, [&] { return step(state); }, Hoisting::Stops);
+  };
+  const Term op = rebuilder.function("state", initial.type(), next, Hoisting::Stops);
+  return build::call(Primitive::ReduceSeq, {op, initial, iota(axis.extent)});
+}
+
+const Stage& storeLanes(Rebuilder& rebuilder, const Axis& lane, const Exprs& scalars) {
+  const Term vectors = vectorLoop(rebuilder, Primitive::MapSeq, lane, lane.extent.offset(), scalars, typeOf(scalars));
+  return storeIn(Primitive::ToPrivate, "totals",
+                 scalars.size() == 1 ? vectors : build::call(Primitive::Unzip, {vectors}), rebuilder);
+}
+
+Term overLanes(const Axis& lane, const Exprs& scalars, const Type& type, const Scheduling& scheduling) {
+  Rebuilder& rebuilder = scheduling.rebuilder;
+  return loop(rebuilder, scheduling.isGpu() ? Primitive::MapSeqUnroll : Primitive::MapSeq, lane,
+              [&] { return rebuilder.build(scalars, type); });
+}
+
+}  // namespace rise::stages
