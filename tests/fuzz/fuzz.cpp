@@ -53,7 +53,9 @@ std::optional<Failure> failureOf(const Sample& sample, Devices& devices, const C
     const std::vector<Tensor> expected = job.reference(arguments);
     if (std::ranges::any_of(expected, isInexact)) return std::nullopt;
     step = "compiling: ";
-    const Compiled compiled = job.compile(arguments.sizes);
+    // Generic code that is told no sizes has 64-bit indices.
+    const bool isWide = sample.options.specialisation == Specialisation::Generic && sample.sizes.at("k") % 2 == 1;
+    const Compiled compiled = job.compile(isWide ? SizeValues() : arguments.sizes);
     step = "running: ";
     const Text difference = compare(job, compiled, arguments, expected);
     return difference ? std::optional(Failure{"a wrong result", *difference}) : std::nullopt;

@@ -104,6 +104,8 @@ Text arrayForm(Generator& make, const Type& type, const Scope& scope);
 Text lowLevelForm(Generator& make, const Type& type, const Scope& scope);
 Text patternForm(Generator& make, const Type& type, const Scope& scope);
 
+/// `count` indices that lie within a length that is not 0.
+std::string indices(Generator& make, const Size& count, const Size& length, const Scope& scope);
 /// Casts, and keeps a float small.
 std::string cast(const std::string& value, ScalarType type);
 

@@ -51,14 +51,14 @@ Text layout(Generator& make, const Type& type, const Scope& scope) {
   }
 }
 
+}  // namespace
+
 std::string indices(Generator& make, const Size& count, const Size& length, const Scope& scope) {
   const Type source = make.someInteger();
   const auto index = [&](const auto& /*names*/, const Scope& inner) { return make.index(length, inner); };
   return fill("map($, $)", {make.function({source}, scope.shallow().sequential(), count, index),
                             make.produce(Type::array(count, source), scope.operand())});
 }
-
-}  // namespace
 
 Text anyForm(Generator& make, const Type& type, const Scope& scope) {
   const Scope operand = scope.operand();

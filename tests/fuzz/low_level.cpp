@@ -83,6 +83,27 @@ std::string tiled(Generator& make, const Type& type, const Scope& scope) {
   return inChunks(type.length(), chunk, steps, make.produce(Type::array(type.length(), source), scope.operand()));
 }
 
+/// A fold of rows into an accumulator of vectors, with arithmetic on whole vectors.
+std::string vectorFold(Generator& make, const Type& type, const Scope& scope) {
+  const std::int64_t lanes = make.random.pick({2, 4, 4, 7, 16, 32, 64});
+  const Size whole = roundUp(type.length(), lanes);
+  const std::string vectors = fill("(padEmpty($) >> asVector($))", {toString(whole - type.length()), std::to_string(lanes)});
+  const std::string spread = fill("vectorFromScalar($, $)", {std::to_string(lanes), make.produce(type.element(), scope.shallow())});
+  return fill("(reduceSeq(fun sums row => zip(sums, $(row)) |> $(fun (p, q) => $), $($), $) |> asScalar |> take($))",
+              {vectors, make.random.pick({"map", "mapSeq", "mapSeqUnroll"}), fill(make.random.pick({"p + q - $", "max(q, $) - p"}), {spread}),
+               vectors, make.produce(type, scope.shallow().sequential()),
+               make.produce(Type::array(make.someLength(type, scope), type), scope.operand()), toString(type.length())});
+}
+
+/// The indices made from the padding lie outside, and must fail no check.
+std::string paddedGather(Generator& make, const Type& type, const Scope& scope) {
+  const Size length = max(make.someLength(type.element(), scope), 1);
+  const std::string source = make.produce(Type::array(length, type.element()), scope.operand());
+  const std::string steps = fill("$ |> $fun i => source[i - 1000])", {make.random.pick({"id", "toGlobal", "reverse >> toGlobal >> reverse"}), someLoop(make, scope).head});
+  return fill("(let source = $ in $)", {source, inChunks(type.length(), 4, steps,
+              fill("$ |> $(fun i => i64(i) + 1000)", {indices(make, type.length(), length, scope), make.random.pick({"map", "mapSeq"})}))});
+}
+
 /// A stream with `length` windows, which may be fed by another.
 Expression stream(Generator& make, const Size& length, const Scope& scope) {
   const std::int64_t window = make.random.between(1, 4);
@@ -111,8 +132,8 @@ std::string streamed(Generator& make, const Type& type, const Scope& scope) {
     const std::string head = make.random.pick({"iterateStream", "mapSeq", "mapStream"});
     const std::string consumer =
         make.function({pair}, type.element(), head == "mapStream" ? inner.sequential() : inner.operand(), length);
-    return fill("$($, zip(take($, $), drop($, $)))",
-                {head, consumer, toString(length), name, std::to_string(skew), name});
+    return fill("take($, $($, padEmpty($, zip(take($, $), drop($, $)))))",
+                {toString(length), head, consumer, make.random.pick({"0", "0", "2"}), toString(length), name, std::to_string(skew), name});
   });
 }
 
@@ -144,7 +165,7 @@ Text lowLevelArray(Generator& make, const Type& type, const Scope& scope) {
   const Size& length = type.length();
   const Type& element = type.element();
   if (const Text text = make.random.oneIn(2) ? updated(make, type, scope) : std::nullopt) return text;
-  switch (make.random.between(0, 8)) {
+  switch (make.random.between(0, 11)) {
     case 0: return element.is(TypeKind::Scalar) ? Text(vectorised(make, type, scope)) : std::nullopt;
     case 1: return tiled(make, type, scope);
     case 2: return make.valueOf(length) > 0 ? Text(streamed(make, type, scope)) : std::nullopt;
@@ -158,6 +179,8 @@ Text lowLevelArray(Generator& make, const Type& type, const Scope& scope) {
           {make.associativeOperator(element, Generator::Commutes::Always), stored(make, type, scope),
            someLoop(make, operand).head, make.produce(Type::array(make.someLength(pair, scope), pair), operand)});
     }
+    case 5: return element.is(TypeKind::Scalar) && element != Bool ? Text(vectorFold(make, type, scope)) : std::nullopt;
+    case 6: return paddedGather(make, type, scope);
     default: {
       const Type source = make.someType(Type::array(length, I32), scope);
       const Loop loop = someLoop(make, scope);
