@@ -17,6 +17,7 @@ struct Expression {
 enum class Style {
   HighLevel,
   LowLevel,
+  Reckless,  ///< Low-level, with no care for races: it must be refused, or be right
   Patterns,  ///< Mostly the shapes that `auto` has schedules for
 };
 
@@ -78,6 +79,9 @@ class Generator {
   Type someType(const Type& beside, const Scope& scope);
   std::int64_t valueOf(const Size& size) const { return evaluate(size, sizes_); }
   std::int64_t countOf(const Type& type) const;
+
+  /// Whether to break a rule of the low-level primitives here.
+  bool dares() { return style_ == Style::Reckless && random.oneIn(2); }
 
   const std::vector<Expression>& inputs() const { return inputs_; }
   /// Every expression produced, inner ones first.

@@ -1,4 +1,4 @@
-// The ways to make a value from the low-level primitives, in nests that do not race.
+// The ways to make a value from the low-level primitives.
 #include <algorithm>
 
 #include "generator.hpp"
@@ -25,12 +25,12 @@ Loop someLoop(Generator& make, const Scope& scope) {
     inside.onHost = false;
     return Loop{fill("$($, ", {name, std::to_string(dimension)}), inside};
   };
-  if (maySpreadOverItems(scope) && !scope.items[dimension] && !make.random.oneIn(5)) {
+  if ((maySpreadOverItems(scope) || (scope.inWorkGroup && make.dares())) && !scope.items[dimension] && !make.random.oneIn(5)) {
     inside.items.set(dimension);
     inside.isWritten = false;
     return across("mapLocal");
   }
-  if (maySpreadOverGroups(scope) && !scope.groups[dimension] && !scope.items[dimension] && !make.random.oneIn(5)) {
+  if ((maySpreadOverGroups(scope) || make.dares()) && !scope.groups[dimension] && !scope.items[dimension] && !make.random.oneIn(5)) {
     if (make.random.oneIn(8)) return {"mapPar(", scope.sequential()};
     inside.groups.set(dimension);
     const bool isGlobal = make.random.oneIn(3);
@@ -45,6 +45,7 @@ Loop someLoop(Generator& make, const Scope& scope) {
 
 /// In a space that whoever may read it can reach.
 std::string stored(Generator& make, const Type& type, const Scope& scope) {
+  if (make.dares()) return fill("$($)", {make.random.pick({"toPrivate", "toLocal", "toGlobal", "id"}), make.produce(type, scope.deeper())});
   if (scope.onHost) return fill("toGlobal($)", {make.produce(type, scope.deeper())});
   if (!maySpreadOverItems(scope)) {
     const char* space =

@@ -15,6 +15,7 @@ constexpr std::string_view rewrites =
     "splitScan(#) splitReduceSeq(#) interleaveReduce(#) mapInterchange mapReduceInterchange reduceJoin outerProducts "
     "mapSeq mapPar reduceSeq scanSeq generateAsMap unroll vectorize(#) vectorize(#) vectorize(4) (isMap;toGlobal) "
     "(isMap;toPrivate) storeTransposed hoistStore circularBufferInGlobal circularBufferInPrivate rotateValues "
+    "mapGlobal(0) mapGlobal(1) (mapWorkGroup(0);try(body(topDown(mapLocal(0))))) (isMap;toLocal) "
     "cancelLayouts splitBeforeMap slideBeforeMap joinBeforeMap transposeBeforeMap takeBeforeMap dropBeforeMap "
     "reverseBeforeMap padClampBeforeMap slideAfterMap takeAfterMap dropAfterMap padClampAfterMap addTransposes "
     "tileWindows(#) mapOutOfWindows dropBeforeSlide mapOutOfZipLeft zipSwap takeBeforeZip slideBeforeZip";
@@ -89,13 +90,17 @@ std::string Sample::source() const {
 
 Sample sampleFor(std::uint64_t seed, std::int64_t budget) {
   Random random(seed);
-  const Style style = std::array{Style::HighLevel, Style::LowLevel, Style::Patterns}[seed % 3];
+  const Style style = std::array{Style::HighLevel, Style::LowLevel, Style::Patterns, Style::Reckless, Style::Patterns}[seed % 5];
   Sample sample;
   sample.options.optimiseFor = random.pick({DeviceKind::Gpu, DeviceKind::Cpu});
   sample.options.specialisation = random.pick({Specialisation::Generic, Specialisation::ToInputs});
   if (random.oneIn(10)) sample.options.floatMode = FloatMode::Strict;
   const bool isByHand = random.oneIn(style == Style::Patterns ? 5 : 2);
-  sample.options.strategy = !isByHand ? "auto" : style == Style::LowLevel ? "id" : someStrategy(random);
+  const bool isLow = style == Style::LowLevel || style == Style::Reckless;
+  sample.options.strategy = !isByHand ? "auto" : isLow && !random.oneIn(4) ? "id" : someStrategy(random);
+  const auto names = [&](const char* word) { return sample.options.strategy->find(word) != std::string::npos; };
+  const bool spreads = isLow || std::ranges::any_of(std::array{"auto", "Tiles", "mapGlobal", "mapWorkGroup"}, names);
+  sample.mayRace = style == Style::Reckless || (spreads && names(";"));
   if (style != Style::Patterns || isByHand) budget = std::min<std::int64_t>(budget, 1000);
 
   SizeValues values;

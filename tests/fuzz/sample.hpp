@@ -11,6 +11,8 @@ inline constexpr RandomRange inputRange = {-5, 12};
 struct Sample {
   Options options;
   NamedSizes sizes;
+  /// Then a refusal that says so is right too.
+  bool mayRace = false;
   /// The last is the entry's body, and the others are parts of it.
   std::vector<Expression> expressions;
   std::vector<Expression> inputs;
