@@ -50,12 +50,19 @@ bool canUpdateInPlace(const loops::Block& step, const Symbol& current, const Sym
   return true;
 }
 
+/// Whether a loop round this point is of this kind or a later one.
+bool isInside(const Code& code, LoopKind first) {
+  return std::ranges::any_of(code.point().loops, [&](const auto& loop) { return loop.schedule.kind >= first; });
+}
+
 void replaceState(Code& code, const Storage& state, const Type& type, const Lazy& next, const Span& span) {
   if (isScalarTuple(type) && !code.point().onHost)
     return write(code, state.place(), fromScalars(type, scalarsOf(next())));
   const Storage spare(code, type, *state.place().space, "next", span);
   loops::Block step = code.block([&] { write(code, spare.place(), next()); });
-  bool inPlace = !code.point().onHost;
+  // No barrier orders the work-groups of a kernel that updates a buffer from outside it.
+  const auto hasDimension = [](const loops::Loop& loop) { return loop.kind > LoopKind::Parallel; };
+  bool inPlace = !code.point().onHost && (isInside(code, LoopKind::Global) || !loops::anyLoop(step, hasDimension));
   std::map<Symbol, Symbol> renaming;
   for (std::size_t leaf = 0; leaf < state.buffers().size(); ++leaf) {
     renaming.emplace(spare.buffers()[leaf].symbol, state.buffers()[leaf].symbol);
@@ -115,7 +122,7 @@ Value fold(Code& code, const Value& op, const Value& init, const Value& elements
     return state;
   }
   const Storage state = initialised(code, init, "accumulator", span);
-  const bool isHostLoop = code.point().onHost && hasParallelMap(op.term);
+  const bool isHostLoop = !isInside(code, LoopKind::Vector) && hasParallelMap(op.term);
   traverse(code, elements, {kind}, Iterations::Dependent, span, [&](const Size& index) {
     code.with([&](Code::Point& point) { point.onHost = isHostLoop; },
               [&] {
