@@ -60,7 +60,8 @@ std::optional<Failure> failureOf(const Sample& sample, Devices& devices, const C
     const Text difference = compare(job, compiled, arguments, expected);
     return difference ? std::optional(Failure{"a wrong result", *difference}) : std::nullopt;
   } catch (const Diagnostic& error) {
-    const bool namesRace = error.message.find("race") != std::string::npos || error.message.find("mapLocal") != std::string::npos;
+    const bool namesRace =
+        error.message.find("race") != std::string::npos || error.message.find("mapLocal") != std::string::npos;
     if (sample.mayRace && error.fault == Fault::User && namesRace) return std::nullopt;
     std::string kind = step + error.message.substr(0, 30);
     std::erase_if(kind, [](unsigned char letter) { return std::isdigit(letter) != 0; });

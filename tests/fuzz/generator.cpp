@@ -47,7 +47,8 @@ std::string cast(const std::string& value, ScalarType type) {
 std::string Generator::produce(const Type& type, const Scope& scope) {
   Text text;
   for (int attempt = 0; scope.depth > 0 && !text && attempt < 8; ++attempt) {
-    if ((style_ == Style::LowLevel || style_ == Style::Reckless) && !random.oneIn(3)) text = lowLevelForm(*this, type, scope);
+    if ((style_ == Style::LowLevel || style_ == Style::Reckless) && !random.oneIn(3))
+      text = lowLevelForm(*this, type, scope);
     if (style_ == Style::Patterns && scope.onHost && !random.oneIn(6)) text = patternForm(*this, type, scope);
     if (text) break;
     text = type.is(TypeKind::Tuple) || random.oneIn(3) ? anyForm(*this, type, scope)

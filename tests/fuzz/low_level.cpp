@@ -25,12 +25,14 @@ Loop someLoop(Generator& make, const Scope& scope) {
     inside.onHost = false;
     return Loop{fill("$($, ", {name, std::to_string(dimension)}), inside};
   };
-  if ((maySpreadOverItems(scope) || (scope.inWorkGroup && make.dares())) && !scope.items[dimension] && !make.random.oneIn(5)) {
+  if ((maySpreadOverItems(scope) || (scope.inWorkGroup && make.dares())) && !scope.items[dimension] &&
+      !make.random.oneIn(5)) {
     inside.items.set(dimension);
     inside.isWritten = false;
     return across("mapLocal");
   }
-  if ((maySpreadOverGroups(scope) || make.dares()) && !scope.groups[dimension] && !scope.items[dimension] && !make.random.oneIn(5)) {
+  if ((maySpreadOverGroups(scope) || make.dares()) && !scope.groups[dimension] && !scope.items[dimension] &&
+      !make.random.oneIn(5)) {
     if (make.random.oneIn(8)) return {"mapPar(", scope.sequential()};
     inside.groups.set(dimension);
     const bool isGlobal = make.random.oneIn(3);
@@ -45,7 +47,9 @@ Loop someLoop(Generator& make, const Scope& scope) {
 
 /// In a space that whoever may read it can reach.
 std::string stored(Generator& make, const Type& type, const Scope& scope) {
-  if (make.dares()) return fill("$($)", {make.random.pick({"toPrivate", "toLocal", "toGlobal", "id"}), make.produce(type, scope.deeper())});
+  if (make.dares())
+    return fill("$($)",
+                {make.random.pick({"toPrivate", "toLocal", "toGlobal", "id"}), make.produce(type, scope.deeper())});
   if (scope.onHost) return fill("toGlobal($)", {make.produce(type, scope.deeper())});
   if (!maySpreadOverItems(scope)) {
     const char* space =
@@ -88,21 +92,29 @@ std::string tiled(Generator& make, const Type& type, const Scope& scope) {
 std::string vectorFold(Generator& make, const Type& type, const Scope& scope) {
   const std::int64_t lanes = make.random.pick({2, 4, 4, 7, 16, 32, 64});
   const Size whole = roundUp(type.length(), lanes);
-  const std::string vectors = fill("(padEmpty($) >> asVector($))", {toString(whole - type.length()), std::to_string(lanes)});
-  const std::string spread = fill("vectorFromScalar($, $)", {std::to_string(lanes), make.produce(type.element(), scope.shallow())});
-  return fill("(reduceSeq(fun sums row => zip(sums, $(row)) |> $(fun (p, q) => $), $($), $) |> asScalar |> take($))",
-              {vectors, make.random.pick({"map", "mapSeq", "mapSeqUnroll"}), fill(make.random.pick({"p + q - $", "max(q, $) - p"}), {spread}),
-               vectors, make.produce(type, scope.shallow().sequential()),
-               make.produce(Type::array(make.someLength(type, scope), type), scope.operand()), toString(type.length())});
+  const std::string vectors =
+      fill("(padEmpty($) >> asVector($))", {toString(whole - type.length()), std::to_string(lanes)});
+  const std::string spread =
+      fill("vectorFromScalar($, $)", {std::to_string(lanes), make.produce(type.element(), scope.shallow())});
+  return fill(
+      "(reduceSeq(fun sums row => zip(sums, $(row)) |> $(fun (p, q) => $), $($), $) |> asScalar |> take($))",
+      {vectors, make.random.pick({"map", "mapSeq", "mapSeqUnroll"}),
+       fill(make.random.pick({"p + q - $", "max(q, $) - p"}), {spread}), vectors,
+       make.produce(type, scope.shallow().sequential()),
+       make.produce(Type::array(make.someLength(type, scope), type), scope.operand()), toString(type.length())});
 }
 
 /// The indices made from the padding lie outside, and must fail no check.
 std::string paddedGather(Generator& make, const Type& type, const Scope& scope) {
   const Size length = max(make.someLength(type.element(), scope), 1);
   const std::string source = make.produce(Type::array(length, type.element()), scope.operand());
-  const std::string steps = fill("$ |> $fun i => source[i - 1000])", {make.random.pick({"id", "toGlobal", "reverse >> toGlobal >> reverse"}), someLoop(make, scope).head});
-  return fill("(let source = $ in $)", {source, inChunks(type.length(), 4, steps,
-              fill("$ |> $(fun i => i64(i) + 1000)", {indices(make, type.length(), length, scope), make.random.pick({"map", "mapSeq"})}))});
+  const std::string steps =
+      fill("$ |> $fun i => source[i - 1000])",
+           {make.random.pick({"id", "toGlobal", "reverse >> toGlobal >> reverse"}), someLoop(make, scope).head});
+  return fill("(let source = $ in $)",
+              {source, inChunks(type.length(), 4, steps,
+                                fill("$ |> $(fun i => i64(i) + 1000)", {indices(make, type.length(), length, scope),
+                                                                        make.random.pick({"map", "mapSeq"})}))});
 }
 
 /// A stream with `length` windows, which may be fed by another.
@@ -134,7 +146,8 @@ std::string streamed(Generator& make, const Type& type, const Scope& scope) {
     const std::string consumer =
         make.function({pair}, type.element(), head == "mapStream" ? inner.sequential() : inner.operand(), length);
     return fill("take($, $($, padEmpty($, zip(take($, $), drop($, $)))))",
-                {toString(length), head, consumer, make.random.pick({"0", "0", "2"}), toString(length), name, std::to_string(skew), name});
+                {toString(length), head, consumer, make.random.pick({"0", "0", "2"}), toString(length), name,
+                 std::to_string(skew), name});
   });
 }
 

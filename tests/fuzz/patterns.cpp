@@ -52,6 +52,8 @@ std::string combined(Generator& make, const std::vector<Expression>& values, con
 }
 
 std::string reduction(Generator& make, const Type& type, const Scope& scope, const char* name = "reduce") {
+  const bool isNumber = type.is(TypeKind::Scalar) && type != Bool && type != F16;
+  if (isNumber && make.random.oneIn(3)) return fill(make.random.pick({"$(add, 0)", "$(add, 0)", "$(max, 0)"}), {name});
   return fill("$($, $)", {name, make.associativeOperator(type, Commutes::Maybe), make.produce(type, light(scope))});
 }
 
@@ -173,6 +175,42 @@ Text contraction(Generator& make, const Grid& grid, const Scope& scope) {
               {product, operand(grid.lengths[rank - 2], first), operand(grid.lengths[rank - 1], grid.element)});
 }
 
+/// Indexed loops and reductions over operands that each follow some of the axes, as in a convolution layer.
+Text indexed(Generator& make, const Grid& grid, const Scope& scope) {
+  Grid all = grid;
+  for (std::int64_t more = make.random.between(0, 2); more > 0; --more)
+    all.lengths.push_back(make.someLength(all.type(), scope));
+  const auto someAxis = [&] { return make.random.between(0, std::ssize(all.lengths) - 1); };
+  std::string operands;
+  std::vector<Expression> reads;
+  for (std::int64_t count = make.random.between(1, 3); count > 0; --count) {
+    Grid operand({}, elementBeside(make, grid.element));
+    const std::string name = fill("operand$", {std::to_string(count)});
+    std::string read = name;
+    for (std::int64_t rank = make.random.between(1, std::min<std::int64_t>(3, std::ssize(all.lengths))); rank > 0;
+         --rank) {
+      const std::int64_t axis = someAxis();
+      const std::int64_t other = someAxis();
+      const bool slides = make.random.oneIn(5);
+      const Size length = all.lengths[axis] + (slides ? all.lengths[other] : 0);
+      if (make.valueOf(length) * make.countOf(operand.type()) > scope.budget) continue;
+      operand.lengths.push_back(length);
+      read += fill(slides ? "[i$ + i$]" : "[i$]", {std::to_string(axis), std::to_string(other)});
+    }
+    operands +=
+        fill("let $ = $ in ", {name, make.produce(operand.type(), make.random.oneIn(3) ? scope.shallow() : Scope())});
+    reads.push_back({read, operand.element});
+  }
+  std::string body = combined(make, reads, grid.element, light(scope));
+  std::string total = reduction(make, grid.element, scope);
+  for (std::size_t axis = all.lengths.size(); axis-- > 0;) {
+    body = fill("generate($, fun i$ => $)", {toString(all.lengths[axis]), std::to_string(axis), body});
+    if (axis >= grid.lengths.size()) body = fill("($ |> $)", {body, total});
+    if (make.random.oneIn(3)) total = reduction(make, grid.element, scope);
+  }
+  return fill("($$)", {operands, body});
+}
+
 Text allPairs(Generator& make, const Grid& grid, const Scope& scope) {
   if (grid.lengths.size() != 1) return std::nullopt;
   const auto point = [&] {
@@ -215,7 +253,8 @@ Text patternForm(Generator& make, const Type& type, const Scope& scope) {
   if (!isScalarTuple(grid.element)) return std::nullopt;
   if (grid.lengths.empty()) return reduced(make, grid, scope);
   return make.random.pick({pointwise, stencil, stencil, stencil, reduced, reduced, scanned, transposed, rowWise,
-                           contraction, contraction, allPairs, histogram, iterated})(make, grid, scope);
+                           contraction, contraction, indexed, indexed, allPairs, histogram, iterated})(make, grid,
+                                                                                                       scope);
 }
 
 }  // namespace rise::fuzz

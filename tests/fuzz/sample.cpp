@@ -90,7 +90,8 @@ std::string Sample::source() const {
 
 Sample sampleFor(std::uint64_t seed, std::int64_t budget) {
   Random random(seed);
-  const Style style = std::array{Style::HighLevel, Style::LowLevel, Style::Patterns, Style::Reckless, Style::Patterns}[seed % 5];
+  const Style style =
+      std::array{Style::HighLevel, Style::LowLevel, Style::Patterns, Style::Reckless, Style::Patterns}[seed % 5];
   Sample sample;
   sample.options.optimiseFor = random.pick({DeviceKind::Gpu, DeviceKind::Cpu});
   sample.options.specialisation = random.pick({Specialisation::Generic, Specialisation::ToInputs});
@@ -109,9 +110,11 @@ Sample sampleFor(std::uint64_t seed, std::int64_t budget) {
   Generator make(random, style, values);
   const Scope scope{.depth = static_cast<int>(style == Style::Patterns ? random.between(1, 4) : random.between(2, 5)),
                     .budget = budget};
+  // A small result leaves room for long reductions.
+  const Scope room{.budget = style == Style::Patterns ? budget / random.pick({1, 8, 32, 256}) : budget};
   Type type = random.oneIn(6) ? Type::tuple({make.someScalar(), make.someScalar()}) : make.someScalar();
   for (int rank = random.pick({0, 1, 1, 1, 2, 2, 2, 2, 3}); rank > 0; --rank)
-    type = Type::array(make.someLength(type, scope), type);
+    type = Type::array(make.someLength(type, room), type);
   make.produce(random.oneIn(8) ? Type::tuple({type, type}) : type, scope);
   sample.expressions = make.produced();
   sample.inputs = make.inputs();
