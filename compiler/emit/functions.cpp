@@ -44,17 +44,22 @@ __attribute__((always_inline)) sine_cosine{0} sine_and_cosine{0}(float{0} x) {{
   sine_cosine{0} both;
   both.sine = as_float{0}(as_uint{0}((count & 1u) != 0u ? c : s) ^ sign);
   both.cosine = as_float{0}(as_uint{0}((count & 1u) != 0u ? -s : c) ^ sign);
-  const int{0} far = fabs(x) > 65536.0f;
+  const float{0} size = fabs(x);
   if ({1}) {{
-    both.sine = far ? far_wave{0}(x, 1) : both.sine;
-    both.cosine = far ? far_wave{0}(x, 0) : both.cosine;
+    both.sine = size > {3} ? far_wave{0}(x, 1) : both.sine;
+    both.cosine = size > {3} ? far_wave{0}(x, 0) : both.cosine;
   }}
   return both;
 }}
 )";
   const std::string width = lanes == 1 ? "" : std::to_string(lanes);
-  return {"sine_cosine" + width, preamble.need("sine_and_cosine" + width,
-                                               fmt::format(definition, width, lanes == 1 ? "far" : "any(far)", lanes))};
+  const std::string limit = "65536.0f";
+  // A GPU has few lanes, and takes their largest in fewer steps than it compares them.
+  std::string largest = lanes == 1 ? "size" : "size.s0";
+  for (int lane = 1; lane < lanes; ++lane) largest = fmt::format("fmax({}, size.s{:x})", largest, lane);
+  const std::string isFar = lanes > 4 ? "any(size > " + limit + ")" : largest + " > " + limit;
+  return {"sine_cosine" + width,
+          preamble.need("sine_and_cosine" + width, fmt::format(definition, width, isFar, lanes, limit))};
 }
 
 std::string rootOfNormal(Preamble& preamble, Primitive root) {

@@ -144,7 +144,8 @@ class Placer {
       const Size rest = use.access.address.index - (isReversed ? axis.end - 1 - own : own) * weight;
       const Size low = use.facts.simplify(rest % weight);
       const auto [high, between] = separateMultiples(rest - low, weight * axis.end);
-      if (mentions(rest, loop->index) || between != 0 || !use.facts.proves(less(own, axis.end))) refuse(buffer, axis);
+      if (mentions(rest, loop->index) || !use.facts.proves(equal(between, 0)) || !use.facts.proves(less(own, axis.end)))
+        refuse(buffer, axis);
       const Size rounds = roundsOf(kernel_, axis);
       indices.push_back((high * rounds + (rounds == 1 ? 0 : own / strideOf(kernel_, axis))) * weight + low);
     }

@@ -2,6 +2,7 @@
 // keeps what they read of their own in private memory, so it loads each element of the shared array once for all of
 // them. On a GPU the work-group first brings that array to local memory, a chunk at a time.
 #include <algorithm>
+#include <numeric>
 
 #include "core/support.hpp"
 #include "rewrite/schedule/loops.hpp"
@@ -21,11 +22,15 @@ constexpr double fewestPoints = 16;
 constexpr std::int64_t shortestPart = 128;
 
 /// The registers that a work-item should spend on its points, and the most that one point may need.
-constexpr std::int64_t gpuRegisters = 80;
+constexpr std::int64_t gpuRegisters = 144;
 constexpr std::int64_t mostGpuRegisters = 160;
+/// A longer inner reduction leaves room for one point only, and is quicker as a contraction.
+constexpr std::int64_t longestUnrolled = 68;
 constexpr std::int64_t mostGpuLanes = 4;
 constexpr std::int64_t gpuGroupSize = 128;
 constexpr std::int64_t gpuGroupsPerUnit = 16;
+/// The scalars that one access moves.
+constexpr std::int64_t longestRun = 4;
 constexpr std::int64_t gpuChunk = 256;
 constexpr std::int64_t gpuChunkWords = 4096;
 
@@ -57,7 +62,7 @@ Reduction withInnerUnrolled(Graph& graph, const Reduction& reduction) {
     if (!node->is(NodeKind::Result)) return nullptr;
     const Reduction& inner = *self(node->operands[0])->reduction;
     const auto length = inner.axis.extent.constant();
-    if (!length || *length > gpuRegisters || !innerAxesOf(inner).empty()) return nullptr;
+    if (!length || *length > longestUnrolled || !innerAxesOf(inner).empty()) return nullptr;
     const Exprs step = stepOf(graph, inner);
     Exprs totals = inner.initial;
     for (std::int64_t index = 0; index < *length; ++index) {
@@ -80,6 +85,18 @@ Exprs sharedOperands(const Pairing& pairing) {
   std::vector<Axis> allowed = pairing.batch;
   allowed.push_back(pairing.reduction.axis);
   return operandsOf(rootsOf(pairing.reduction), pairing.reduction.axis.symbol, allowed);
+}
+
+/// Whether these read consecutive elements along the last dimension of one array.
+bool isRow(const Exprs& operands) {
+  Expr first = operands[0];
+  if (!first->is(NodeKind::Read) || first->sizes.empty()) return false;
+  std::vector<Size> indices = first->sizes;
+  return std::ranges::all_of(operands, [&](Expr read) {
+    const bool isNext = read->stage == first->stage && read->component == first->component && read->sizes == indices;
+    indices.back() = indices.back() + 1;
+    return isNext;
+  });
 }
 
 class PairsKernel {
@@ -176,17 +193,32 @@ class PairsKernel {
     return replaced(graph_, pairing_.reduction, replacements);
   }
 
+  /// The work-group's loop over `length` elements from `first`, each a row of `operands`. Where those are a row of an
+  /// array already, neighbouring work-items take neighbouring runs of it.
+  Term loaded(const Exprs& operands, const Size& first, const Size& length) {
+    const std::int64_t width = std::ssize(operands);
+    const std::int64_t run = isRow(operands) ? std::gcd(width, longestRun) : width;
+    const std::int64_t runs = width / run;
+    const Axis piece = graph_.axis("piece", length * runs);
+    Substitution at(graph_, {{pairing_.reduction.axis.symbol, first + piece.index() / runs}});
+    Exprs values = at(std::span(operands).first(run));
+    for (Expr& value : std::span(values).first(runs > 1 ? run : 0)) {
+      std::vector<Size> indices = value->sizes;
+      indices.back() = indices.back() + piece.index() % runs * run;
+      value = graph_.read(*value->stage, value->component, indices, value->type);
+    }
+    const Type type = Type::array(run, operands[0]->type);
+    const Term pieces = loop(rebuilder_, MapLocal, piece, [&] { return rebuilder_.build(values, type); }, {0});
+    return runs == 1 ? pieces : build::call(Split, {width}, {build::call(Join, {pieces})});
+  }
+
   /// The reduction with its shared operands read from local memory, where `length` elements from `first` are put.
   Reduction withChunkStaged(const Reduction& reduction, const Size& first, const Size& length) {
-    const Axis element = graph_.axis("element", length);
     std::map<ScalarType, Exprs> families;
     for (Expr operand : sharedOperands(pairing_)) families[operand->type].push_back(operand);
     std::map<Expr, Expr> replacements;
     for (const auto& [type, operands] : families) {
-      const Exprs values = Substitution(graph_, {{reduction.axis.symbol, first + element.index()}})(operands);
-      const Type row = Type::array(std::ssize(values), type);
-      const Term rows = loop(rebuilder_, MapLocal, element, [&] { return rebuilder_.build(values, row); }, {0});
-      const Stage& chunk = storeIn(ToLocal, "chunk", rows, rebuilder_);
+      const Stage& chunk = storeIn(ToLocal, "chunk", loaded(operands, first, length), rebuilder_);
       for (std::int64_t position = 0; position < std::ssize(operands); ++position) {
         replacements[operands[position]] = graph_.read(chunk, 0, {reduction.axis.index() - first, position}, type);
       }

@@ -291,10 +291,12 @@ Term contractOnGpu(const Pairing& pairing, const Contraction& contraction, const
                          [&](const Pairing& part) { return TileKernel(part, shape, scheduling).build(); });
   };
   const Shape large = fitted(largeTiles, pairing, contraction, target);
+  const Shape small = fitted(smallTiles, pairing, contraction, target);
+  if (small.perItem == large.perItem) return inShape(large, groupsPerUnit);
   const Size groups = large.groups(pairing) * product(mapped(pairing.batch, std::mem_fn(&Axis::extent)));
   return scheduling.rebuilder.branch(
       atLeast(2 * groups, 3 * target.computeUnits), [&] { return inShape(large, 0); },
-      [&] { return inShape(fitted(smallTiles, pairing, contraction, target), groupsPerUnit); });
+      [&] { return inShape(small, groupsPerUnit); });
 }
 
 }  // namespace rise::stages

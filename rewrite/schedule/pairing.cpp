@@ -1,6 +1,7 @@
 #include "rewrite/schedule/pairing.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <ranges>
 
 #include "core/support.hpp"
@@ -58,6 +59,43 @@ std::pair<Exprs, Expr> withOneReduction(Graph& graph, const Stage& stage, Expr k
   return {replaceNodes(graph, stage.body, replacements), replaceNodes(graph, {&kept, 1}, replacements)[0]};
 }
 
+/// A choice between the two sides' values of one component, with those replaced. Null for anything else.
+Expr rechosen(Graph& graph, Expr choice, const std::map<Expr, Expr>& sides) {
+  if (const auto found = sides.find(choice); found != sides.end()) return found->second;
+  if (!choice->is(NodeKind::If)) return nullptr;
+  Expr first = rechosen(graph, choice->operands[1], sides);
+  Expr second = first != nullptr ? rechosen(graph, choice->operands[2], sides) : nullptr;
+  return second != nullptr ? graph.ifThenElse(choice->operands[0], first, second) : nullptr;
+}
+
+/// Carries in 32 bits each index that fits and that the operator only picks, as an arg-min does.
+void narrowIndices(Graph& graph, Pairing& pairing) {
+  const auto fits = [&](Expr index) {
+    constexpr std::int64_t limit = std::numeric_limits<std::int32_t>::max();
+    const Facts facts = graph.withRanges(graph.facts(), {index->free.begin(), index->free.end()});
+    return index->is(NodeKind::Index) && facts.proves(within(index->sizes[0] + limit, 2 * limit));
+  };
+  const auto cast = [&](Expr value, ScalarType type) { return graph.primitive(Primitive::Cast, {value}, type); };
+  Reduction& reduction = pairing.reduction;
+  Operator& op = reduction.op;
+  for (std::size_t component = 0; component < reduction.elements.size(); ++component) {
+    if (!fits(reduction.elements[component]) || !fits(reduction.initial[component])) continue;
+    std::map<Expr, Expr> sides;
+    for (Expr wide : {op.left[component], op.right[component]}) {
+      sides[wide] = graph.variable(Symbol::fresh("index"), ScalarType::I32);
+    }
+    Expr result = rechosen(graph, op.results[component], sides);
+    if (result == nullptr) continue;
+    op.results[component] = result;
+    for (Exprs* side : {&op.left, &op.right}) (*side)[component] = sides.at((*side)[component]);
+    for (auto& [wide, narrow] : sides) narrow = cast(narrow, ScalarType::I64);
+    for (Exprs* users : {&op.results, &pairing.results}) *users = replaceNodes(graph, *users, sides);
+    for (Exprs* values : {&reduction.initial, &reduction.elements}) {
+      (*values)[component] = cast((*values)[component], ScalarType::I32);
+    }
+  }
+}
+
 std::optional<PairedStage> paired(Graph& graph, const Stage& stage, Expr reduce,
                                   std::vector<std::vector<Axis>> groups) {
   if (std::ranges::any_of(groups, &std::vector<Axis>::empty)) return std::nullopt;
@@ -77,6 +115,7 @@ std::optional<PairedStage> paired(Graph& graph, const Stage& stage, Expr reduce,
   Substitution flat(graph, digits);
   pairing.results = flat(results);
   pairing.reduction = *flat(kept)->reduction;
+  narrowIndices(graph, pairing);
   return PairedStage{&stage, std::move(pairing), std::move(groups)};
 }
 

@@ -169,7 +169,9 @@ Term Rebuilder::emit(Expr node) {
   if (Term term = known(node)) return term;
   // These are written out at each use, where the lowering can follow them.
   const bool isPlain = node->operands.empty() && !node->is(NodeKind::Read);
-  if (isPlain || node->is(NodeKind::Result)) return compute(node);
+  // A reduction with several results has a name already.
+  const bool isComponent = node->is(NodeKind::Result) && node->operands[0]->reduction->initial.size() > 1;
+  if (isPlain || isComponent) return compute(node);
   Scope* const place = placeOf(node);
   const bool isMoved = place != scope_;
   return within(*place, [&] {
