@@ -12,25 +12,22 @@ namespace rise::emit {
 
 using namespace loops;
 
+namespace {
+
+std::string widthOf(int lanes) { return lanes == 1 ? "" : std::to_string(lanes); }
+
+std::string pairType(Preamble& preamble, int lanes) {
+  constexpr const char* definition = "typedef struct {{\n  float{0} sine, cosine;\n}} sine_cosine{0};\n";
+  return preamble.need("sine_cosine" + widthOf(lanes), fmt::format(definition, widthOf(lanes)));
+}
+
+/// Up to this size, three parts of a quarter turn are enough.
+constexpr const char* nearLimit = "65536.0f";
+
 // Adding 1.5 * 2^23 rounds to whole quarter turns and leaves their count in the low bits. They are taken off in three
-// parts (Cody and Waite), and minimax polynomials cover the rest to 2 ulp. Beyond the limit three parts are too few,
-// and OpenCL's own functions take over: lane by lane, since PoCL's vector ones spoil a small lane beside a huge one.
-SineAndCosine sineAndCosine(Preamble& preamble, int lanes) {
-  constexpr const char* definition = R"(typedef struct {{
-  float{0} sine, cosine;
-}} sine_cosine{0};
-
-__attribute__((noinline, cold)) float{0} far_wave{0}(float{0} x, int is_sine) {{
-  union {{
-    float{0} all;
-    float each[{2}];
-  }} lanes = {{x}};
-#pragma unroll 1
-  for (int i = 0; i < {2}; ++i) lanes.each[i] = is_sine ? sin(lanes.each[i]) : cos(lanes.each[i]);
-  return lanes.all;
-}}
-
-__attribute__((always_inline)) sine_cosine{0} sine_and_cosine{0}(float{0} x) {{
+// parts (Cody and Waite), and minimax polynomials cover the rest.
+std::string nearWaves(Preamble& preamble, int lanes) {
+  constexpr const char* definition = R"(__attribute__((always_inline)) {1} near_waves{0}(float{0} x) {{
   const float{0} shifted = fma(x, (float{0})(0.636619747f), (float{0})(12582912.0f));
   const float{0} turns = shifted - 12582912.0f;
   float{0} r = fma(turns, (float{0})(-1.57079625f), x);
@@ -39,27 +36,67 @@ __attribute__((always_inline)) sine_cosine{0} sine_and_cosine{0}(float{0} x) {{
   const float{0} square = r * r;
   const float{0} s = r * (((-0.000195030691f * square + 0.00833207089f) * square - 0.166666538f) * square + 1.0f);
   const float{0} c = ((-0.0013587008f * square + 0.0416555069f) * square - 0.499998838f) * square + 1.0f;
-  const uint{0} count = as_uint{0}(shifted);
-  const uint{0} sign = (count << 30) & 0x80000000u;
-  sine_cosine{0} both;
-  both.sine = as_float{0}(as_uint{0}((count & 1u) != 0u ? c : s) ^ sign);
-  both.cosine = as_float{0}(as_uint{0}((count & 1u) != 0u ? -s : c) ^ sign);
-  const float{0} size = fabs(x);
-  if ({1}) {{
-    both.sine = size > {3} ? far_wave{0}(x, 1) : both.sine;
-    both.cosine = size > {3} ? far_wave{0}(x, 0) : both.cosine;
+  const int{0} count = as_int{0}(shifted);
+  const float{0} sine = (count & 1) != 0 ? c : s;
+  const float{0} cosine = (count & 1) != 0 ? -s : c;
+  const {1} both = {{(count & 2) != 0 ? -sine : sine, (count & 2) != 0 ? -cosine : cosine}};
+  return both;
+}}
+)";
+  return preamble.need("near_waves" + widthOf(lanes),
+                       fmt::format(definition, widthOf(lanes), pairType(preamble, lanes)));
+}
+
+// Lane by lane, since PoCL's vector functions spoil a small lane beside a huge one.
+std::string farWave(Preamble& preamble, int lanes) {
+  constexpr const char* definition = R"(__attribute__((noinline, cold)) float{0} far_wave{0}(float{0} x, int is_sine) {{
+  union {{
+    float{0} all;
+    float each[{1}];
+  }} lanes = {{x}};
+#pragma unroll 1
+  for (int i = 0; i < {1}; ++i) lanes.each[i] = is_sine ? sin(lanes.each[i]) : cos(lanes.each[i]);
+  return lanes.all;
+}}
+)";
+  return preamble.need("far_wave" + widthOf(lanes), fmt::format(definition, widthOf(lanes), lanes));
+}
+
+}  // namespace
+
+SineAndCosine sineAndCosine(Preamble& preamble, int lanes) {
+  constexpr const char* definition = R"(__attribute__((always_inline)) {1} sine_and_cosine{0}(float{0} x) {{
+  {1} both;
+{2}  const float{0} size = fabs(x);
+  if ({3}) {{
+    both.sine = size > {4} ? {5}(x, 1) : both.sine;
+    both.cosine = size > {4} ? {5}(x, 0) : both.cosine;
   }}
   return both;
 }}
 )";
-  const std::string width = lanes == 1 ? "" : std::to_string(lanes);
-  const std::string limit = "65536.0f";
-  // A GPU has few lanes, and takes their largest in fewer steps than it compares them.
-  std::string largest = lanes == 1 ? "size" : "size.s0";
-  for (int lane = 1; lane < lanes; ++lane) largest = fmt::format("fmax({}, size.s{:x})", largest, lane);
-  const std::string isFar = lanes > 4 ? "any(size > " + limit + ")" : largest + " > " + limit;
-  return {"sine_cosine" + width,
-          preamble.need("sine_and_cosine" + width, fmt::format(definition, width, isFar, lanes, limit))};
+  const std::string type = pairType(preamble, lanes);
+  std::string near;
+  std::string isFar;
+  // A GPU has few lanes, and chooses between scalars in fewer steps than between vectors.
+  constexpr int mostScalars = 4;
+  if (lanes == 1 || lanes > mostScalars) {
+    near = fmt::format("  both = {}(x);\n", nearWaves(preamble, lanes));
+    isFar = fmt::format("{}(size > {})", lanes == 1 ? "" : "any", nearLimit);
+  } else {
+    std::string largest = "size.s0";
+    for (int lane = 0; lane < lanes; ++lane) {
+      near += fmt::format(
+          "  const sine_cosine lane{0} = {1}(x.s{0});\n"
+          "  both.sine.s{0} = lane{0}.sine;\n  both.cosine.s{0} = lane{0}.cosine;\n",
+          lane, nearWaves(preamble, 1));
+      if (lane > 0) largest = fmt::format("fmax({}, size.s{})", largest, lane);
+    }
+    isFar = largest + " > " + nearLimit;
+  }
+  return {type,
+          preamble.need("sine_and_cosine" + widthOf(lanes), fmt::format(definition, widthOf(lanes), type, near, isFar,
+                                                                        nearLimit, farWave(preamble, lanes)))};
 }
 
 std::string rootOfNormal(Preamble& preamble, Primitive root) {

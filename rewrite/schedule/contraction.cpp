@@ -31,6 +31,18 @@ Reduction flattened(Graph& graph, const Reduction& outer, FloatMode mode) {
   return both;
 }
 
+/// The read's last dimension that follows this axis, counted from 1, or 0 where there is none.
+std::ptrdiff_t depthOf(const Axis& axis, Expr read) {
+  const auto follows = [&](const Size& index) { return mentions(index, axis.symbol); };
+  return read->sizes.rend() - std::ranges::find_if(read->sizes.rbegin(), read->sizes.rend(), follows);
+}
+
+/// The point at which a row and a column cross, or the nearest real one.
+SizeSubstitution crossing(const Pairing& pairing, const Size& row, const Size& column) {
+  const std::vector<Axis>& sides = pairing.sides;
+  return {{sides[0].symbol, min(row, sides[0].extent - 1)}, {sides[1].symbol, min(column, sides[1].extent - 1)}};
+}
+
 }  // namespace
 
 std::optional<Contraction> contractionOf(Graph& graph, const Pairing& pairing) {
@@ -56,9 +68,21 @@ std::optional<Contraction> contractionOf(Graph& graph, const Pairing& pairing) {
   return contraction;
 }
 
-SizeSubstitution crossing(const Pairing& pairing, const Size& row, const Size& column) {
-  const std::vector<Axis>& sides = pairing.sides;
-  return {{sides[0].symbol, min(row, sides[0].extent - 1)}, {sides[1].symbol, min(column, sides[1].extent - 1)}};
+bool liesAlong(const Exprs& operands, const Axis& axis, const Axis& other) {
+  return std::ranges::any_of(nodesOf(operands, NodeKind::Read), [&](Expr read) {
+    return depthOf(other, read) > 0 && depthOf(axis, read) > depthOf(other, read);
+  });
+}
+
+Exprs initialOfTile(Graph& graph, const Pairing& pairing, const Lines& lines) {
+  Exprs initial;
+  for (const Line& row : lines[0]) {
+    for (const Line& column : lines[1]) {
+      Substitution at(graph, crossing(pairing, row.index, column.index));
+      std::ranges::copy(at(pairing.reduction.initial), std::back_inserter(initial));
+    }
+  }
+  return initial;
 }
 
 Exprs foldTile(Graph& graph, const Pairing& pairing, const Contraction& contraction, const Axis& axis,

@@ -18,6 +18,9 @@ struct Contraction {
 /// Nothing where the step has loops, or reads, that belong to neither side.
 std::optional<Contraction> contractionOf(Graph& graph, const Pairing& pairing);
 
+/// Whether a read follows both axes, and its elements are nearer in memory along the first.
+bool liesAlong(const Exprs& operands, const Axis& axis, const Axis& other);
+
 /// One row or column of a tile: its index, and its operands at the fold's axis.
 struct Line {
   Size index;
@@ -25,8 +28,8 @@ struct Line {
 };
 using Lines = std::array<std::vector<Line>, 2>;
 
-/// The point at which a row and a column cross, or the nearest real one.
-SizeSubstitution crossing(const Pairing& pairing, const Size& row, const Size& column);
+/// What the accumulators of a tile start from.
+Exprs initialOfTile(Graph& graph, const Pairing& pairing, const Lines& lines);
 
 /// One fold along `axis`, which starts at element `first` of the reduction, for all the points of a tile. The
 /// accumulators, here and in `initial`, are in order of row, column and component.

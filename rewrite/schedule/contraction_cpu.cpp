@@ -21,6 +21,7 @@ constexpr std::int64_t mostVectors = 4;
 constexpr std::int64_t mostRows = 12;
 /// The 32-bit words of packed columns that stay in a core's own cache.
 constexpr std::int64_t cachedWords = 1 << 17;
+constexpr std::int64_t packedAtOnce = 16;
 constexpr std::int64_t tasksPerUnit = 4;
 constexpr std::int64_t shortestPart = 256;
 
@@ -56,7 +57,7 @@ class PanelKernel {
   Term build() {
     // Rows that are plain reads along the reduction are as quick to read where they are.
     const Exprs& rows = contraction_.operands[0];
-    if (estimate(panels_[1].extent) > 1 && (costOf(rows) > 0 || !isContiguous(rows, along_.symbol))) pack(0);
+    if (estimate(panels_[1].extent) > 1 && (costOf(rows) > 0 || !liesAlong(rows, along_, pairing_.sides[0]))) pack(0);
     pack(1);
     // Consecutive tasks share a panel of columns, unless all the panels fit in the cache.
     const auto allWords = (along_.extent * pairing_.sides[1].extent * wordsOf(contraction_.operands[1])).constant();
@@ -87,25 +88,55 @@ class PanelKernel {
     return {index, graph_.reads(*packed_[side], indices, operands)};
   }
 
+  /// Consecutive tasks take the same few elements of the reduction from one panel after another.
   void pack(std::size_t side) {
-    const Axis line = graph_.axis("line", tile_[side]);
-    std::vector<Axis> axes = pairing_.batch;
-    axes.insert(axes.end(), {panels_[side], along_, line});
-    const Stage& panels = graph_.map("panels", axes, lineAt(side, line.index(), along_.index()).operands);
-    packed_[side] = &storeIn(ToGlobal, "panels", schedulePlainly(panels, scheduling_), rebuilder_);
+    const Axis block = graph_.axis("block", divideUp(along_.extent, packedAtOnce));
+    const std::array within = {graph_.axis("k", packedAtOnce), graph_.axis("line", tile_[side])};
+    const Exprs values = lineAt(side, within[1].index(), block.index() * packedAtOnce + within[0].index()).operands;
+    std::vector<Axis> tasks = pairing_.batch;
+    tasks.insert(tasks.end(), {block, panels_[side]});
+    const Term blocks = globalNest(rebuilder_, tasks, [&] {
+      return loopNest(rebuilder_, MapSeq, within, [&] { return rebuilder_.build(values, typeOf(values)); });
+    });
+    const Term panels = mapAtDepth(static_cast<int>(pairing_.batch.size()), blocks, [&](const Term& matrix) {
+      return build::map(build::call(Transpose, {matrix}),
+                        [&](const Term& panel) { return cut(build::call(Join, {panel}), along_.extent); });
+    });
+    packed_[side] = &storeIn(ToGlobal, "panels", panels, rebuilder_);
+  }
+
+  /// How far the reduction runs along the rows' last dimension before that starts again, as it does in a convolution.
+  Size runLength() const {
+    if (packed_[0] != nullptr) return along_.extent;
+    for (Expr read : nodesOf(contraction_.operands[0], NodeKind::Read)) {
+      const Atom* atom = read->sizes.empty() ? nullptr : read->sizes.back().atom();
+      if (atom != nullptr && atom->kind == AtomKind::Modulo && atom->left == along_.index() &&
+          along_.extent % atom->right == 0) {
+        return atom->right;
+      }
+    }
+    return along_.extent;
+  }
+
+  /// The totals of the tile. A loop over runs keeps the divisions out of the inner one.
+  Exprs totalsOf(const Axis& lane) const {
+    const Axis k = graph_.axis("k", runLength());
+    const bool hasRuns = k.extent != along_.extent;
+    Reduction runs{.axis = graph_.axis("run", hasRuns ? along_.extent / k.extent : 1),
+                   .grouping = Grouping::Sequential};
+    const Size first = hasRuns ? runs.axis.index() * k.extent : 0;
+    Lines lines = {{{}, {lineAt(1, lane.index(), first + k.index())}}};
+    for (std::int64_t row = 0; row < tile_[0]; ++row) lines[0].push_back(lineAt(0, row, first + k.index()));
+    runs.initial = initialOfTile(graph_, pairing_, lines);
+    if (!hasRuns) return foldTile(graph_, pairing_, contraction_, k, first, lines, runs.initial);
+    runs.op.left = mapped(runs.initial, [&](Expr total) { return graph_.variable(Symbol::fresh("a"), total->type); });
+    runs.op.results = foldTile(graph_, pairing_, contraction_, k, first, lines, runs.op.left);
+    return graph_.results(graph_.reduce(runs));
   }
 
   Term tile() {
-    const Axis k = graph_.axis("k", along_.extent);
     const Axis lane = graph_.axis("lane", tile_[1]);
-    Lines lines = {{{}, {lineAt(1, lane.index(), k.index())}}};
-    Exprs initial;
-    for (std::int64_t row = 0; row < tile_[0]; ++row) {
-      lines[0].push_back(lineAt(0, row, k.index()));
-      Substitution at(graph_, crossing(pairing_, lines[0].back().index, lines[1][0].index));
-      std::ranges::copy(at(pairing_.reduction.initial), std::back_inserter(initial));
-    }
-    const Exprs totals = foldTile(graph_, pairing_, contraction_, k, 0, lines, initial);
+    const Exprs totals = totalsOf(lane);
     const Exprs done = graph_.reads(storeLanes(rebuilder_, lane, totals), {lane.index()}, totals);
 
     const std::size_t components = pairing_.reduction.initial.size();

@@ -98,12 +98,6 @@ Shape fitted(Shape shape, const Pairing& pairing, const Contraction& contraction
   return shape;
 }
 
-/// The read's last dimension that follows this axis, counted from 1, or 0 where there is none.
-std::ptrdiff_t depthOf(const Axis& axis, Expr read) {
-  const auto follows = [&](const Size& index) { return mentions(index, axis.symbol); };
-  return read->sizes.rend() - std::ranges::find_if(read->sizes.rbegin(), read->sizes.rend(), follows);
-}
-
 /// How a work-group loads one side's slab: neighbouring work-items take neighbouring runs of memory.
 struct Loading {
   bool isAlongReduction = false;
@@ -138,10 +132,7 @@ class TileKernel {
  private:
   Loading loadingOf(std::size_t side) const {
     const Exprs& operands = contraction_.operands[side];
-    const Exprs reads = nodesOf(operands, NodeKind::Read);
-    const bool isAlong = std::ranges::any_of(reads, [&](Expr read) {
-      return depthOf(pairing_.sides[side], read) > 0 && depthOf(along_, read) > depthOf(pairing_.sides[side], read);
-    });
+    const bool isAlong = liesAlong(operands, along_, pairing_.sides[side]);
     const Axis& fast = isAlong ? along_ : pairing_.sides[side];
     const std::int64_t all = shape_.lines(side) * shape_.depth;
     const std::int64_t items = std::min(all, shape_.groupSize());
@@ -237,13 +228,12 @@ class TileKernel {
   }
 
   Term initialState() {
-    Exprs initial;
-    for (std::int64_t row = 0; row < shape_.perItem[0]; ++row) {
-      for (std::int64_t column = 0; column < shape_.perItem[1]; ++column) {
-        Substitution at(graph_, crossing(pairing_, origin_[0] + lineOf(0, row), origin_[1] + lineOf(1, column)));
-        std::ranges::copy(at(pairing_.reduction.initial), std::back_inserter(initial));
-      }
+    Lines lines;
+    for (const int side : {0, 1}) {
+      for (std::int64_t own = 0; own < shape_.perItem[side]; ++own)
+        lines[side].push_back({origin_[side] + lineOf(side, own)});
     }
+    const Exprs initial = initialOfTile(graph_, pairing_, lines);
     return build::call(ToPrivate, {Term::tuple({fetched(0, 0), fetched(1, 0), accumulators(initial)})});
   }
 
