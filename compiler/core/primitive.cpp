@@ -121,6 +121,7 @@ constexpr auto table = std::to_array<PrimitiveInfo>({
     {ReduceSeqUnroll, "reduceSeqUnroll", low, folding},
     {Reduce1, "reduce1", low, "(op: t -> t -> t, xs: n.t): t", "n >= 1"},
     {UpdateByIndex, "updateByIndex", low, "(op: t -> t -> t, bins: k.t, pairs: n.(index, t)): k.t"},
+    {ScanTiles, "scanTiles", low, "(load: s -> (t, u), op: t -> t -> t, init: t, finish: t -> u -> v, xs: n.s): n.v"},
     {WithLocalSize, "withLocalSize", low, "(x: nat, y: nat, z: nat, e: t): t", "x >= 1 && y >= 1 && z >= 1"},
     {ToGlobal, "toGlobal", low, unary},
     {ToLocal, "toLocal", low, unary},

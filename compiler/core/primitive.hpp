@@ -22,7 +22,7 @@ enum class Primitive {
   Map, Reduce, Scan, ReduceSeq, ScanSeq, ReduceByIndex, Iterate,
 
   MapSeq, MapSeqUnroll, MapPar, MapGlobal, MapWorkGroup, MapLocal, ReduceSeqUnroll, Reduce1, UpdateByIndex,
-  WithLocalSize, ToGlobal, ToLocal, ToPrivate,
+  ScanTiles, WithLocalSize, ToGlobal, ToLocal, ToPrivate,
   AsVector, AsScalar, VectorFromScalar, MapLanes, PadEmpty, Peek,
   CircularBuffer, RotateValues, MapStream, IterateStream,
 };

@@ -9,6 +9,7 @@
 
 #include "core/support.hpp"
 #include "emit/functions.hpp"
+#include "emit/messages.hpp"
 #include "emit/operations.hpp"
 #include "loops/walk.hpp"
 
@@ -156,8 +157,9 @@ class KernelPrinter {
   }
 
   void declare(const Variable& variable, const Text& value) {
-    line(fmt::format("const {} {} = {};", operations_.valueType(variable.type, variable.lanes), name(variable.symbol),
-                     value.code));
+    // Clang tries to fold a `const` integer through all those that it uses, which can take exponential time.
+    line(fmt::format("{}{} {} = {};", isFloat(variable.type) ? "const " : "",
+                     operations_.valueType(variable.type, variable.lanes), name(variable.symbol), value.code));
   }
 
   void define(const Variable& variable, Text value) {
@@ -298,8 +300,23 @@ class KernelPrinter {
     return function != functions.end();
   }
 
+  void printMessage(const AtomicUpdate& access) {
+    const ScalarType type = access.old.type;
+    const std::string words = pointer(access.address, "uint");
+    if (access.kind == Atomic::Send) {
+      const Text value = converted(operations_.valueType(type), operand(access.updated));
+      return line(fmt::format("{}({}, as_{}({}));", emit::sendFunction(preamble_, type), words,
+                              bytesOf(type) == 8 ? "ulong" : "uint", value.code));
+    }
+    const std::string function =
+        access.kind == Atomic::Count ? "atomic_inc" : emit::awaitFunction(preamble_, type, vendor_);
+    declare(access.old, {fmt::format("as_{}({}({}))", operations_.valueType(type), function, words)});
+    print(access.body);
+  }
+
   void printOne(const AtomicUpdate& update) {
     flush();
+    if (update.kind != Atomic::Update) return printMessage(update);
     if (buffers_.at(update.address.buffer)->space == AddressSpace::Private)
       compilerFault("an atomic update of private memory");
     if (printNative(update)) return;

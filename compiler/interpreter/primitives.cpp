@@ -191,6 +191,15 @@ class Builtin : public Function {
       case ScanSeq: return scanned(a[0], a[1], xs, result(), Grouping::LeftToRight, memory_);
       case ReduceByIndex: return updated(a[0], repeated(a[1], length), xs);
       case UpdateByIndex: return updated(a[0], a[1], xs);
+      case ScanTiles: {
+        Value carry = a[2];
+        Value loaded;
+        return memory_.store(result(), [&](Position i) {
+          if (i > 0) carry = a[1](carry, loaded.component(0));
+          loaded = a[0](xs[i]);
+          return a[3](carry, loaded.component(1));
+        });
+      }
       case Iterate: {
         checkLoopLength(sizes_[0]);
         Value state = xs;

@@ -33,6 +33,7 @@ class Splitter {
 
   void run() {
     plan_.host = split(std::move(plan_.host), plan_.facts);
+    writeResultsInPlace();
     for (const auto& [symbol, buffer] : buffers_) {
       if (buffer.users.size() == 1 && buffer.isPrivate) {
         Block& body = plan_.kernels[buffer.users[0]].body;
@@ -97,6 +98,37 @@ class Splitter {
     }
     flush();
     return host;
+  }
+
+  /// A scalar result is the one element of an array that a kernel made. Where the last kernel only copies such
+  /// elements to the outputs, the outputs take the place of those arrays.
+  void writeResultsInPlace() {
+    if (plan_.host.empty() || plan_.host.back().as<Launch>() == nullptr) return;
+    std::map<Symbol, Symbol> loaded;
+    std::map<Symbol, Symbol> outputs;
+    const auto swaps = [](const Statement& statement) { return statement.as<Swap>() != nullptr; };
+    const auto onlyCopies = [&](const Statement& statement) {
+      if (const auto* load = statement.as<Load>()) {
+        const auto source = buffers_.find(load->address.buffer);
+        loaded.emplace(load->result.symbol, load->address.buffer);
+        return source != buffers_.end() && source->second.buffer.length == 1;
+      }
+      const auto* store = statement.as<Store>();
+      const auto* value = store != nullptr ? std::get_if<Variable>(&store->value) : nullptr;
+      if (value == nullptr || !loaded.contains(value->symbol)) return false;
+      const auto output = std::ranges::find(plan_.outputs, store->address.buffer, &Buffer::symbol);
+      return output != plan_.outputs.end() && output->length == 1 &&
+             outputs.emplace(loaded.at(value->symbol), output->symbol).second;
+    };
+    if (anyStatement(plan_.host, swaps) || !std::ranges::all_of(plan_.kernels.back().body, onlyCopies)) return;
+    plan_.host.pop_back();
+    plan_.kernels.pop_back();
+    for (Kernel& kernel : plan_.kernels) {
+      forEachAddress(kernel.body, [&](Address& address) {
+        if (const auto output = outputs.find(address.buffer); output != outputs.end()) address.buffer = output->second;
+      });
+    }
+    for (const auto& [temporary, output] : outputs) buffers_.erase(temporary);
   }
 
   void declare(const Buffer& buffer) {

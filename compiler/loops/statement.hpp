@@ -98,12 +98,23 @@ struct Store {
   int lanes = 1;
 };
 
-/// `address = combine(address, value)` as one step. `body` computes `updated` from `old` and may run many times.
+enum class Atomic {
+  Update,  ///< `body` computes `updated` from `old`, and may run many times
+  Count,   ///< Adds one, and runs `body` with what was there as `old`
+  Send,    ///< Leaves `updated` in words that were zero
+  Await,   ///< Waits until something has been sent there, and runs `body` with it as `old`
+};
+
+/// How many 32-bit words a sent scalar takes.
+inline int wordsToSend(ScalarType type) { return bytesOf(type) / 2; }
+
+/// An access that may meet those of other work-items, as one step.
 struct AtomicUpdate {
   Address address;
   Variable old;
   Block body;
   Operand updated;
+  Atomic kind = Atomic::Update;
 };
 
 /// Makes an integer that the program computed into an index variable: itself where it lies in `0 .. length - 1`,

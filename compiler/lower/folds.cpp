@@ -105,7 +105,8 @@ void updateAtomically(Code& code, const Value& op, const Storage& bins, const Si
 
 bool hasParallelMap(const Term& term) {
   using enum Primitive;
-  return term && (term.contains(MapPar) || term.contains(MapGlobal) || term.contains(MapWorkGroup));
+  return term &&
+         (term.contains(MapPar) || term.contains(MapGlobal) || term.contains(MapWorkGroup) || term.contains(ScanTiles));
 }
 
 Value fold(Code& code, const Value& op, const Value& init, const Value& elements, LoopKind kind, const Span& span,

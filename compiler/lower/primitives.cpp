@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/support.hpp"
+#include "lower/chain.hpp"
 #include "lower/folds.hpp"
 #include "lower/layouts.hpp"
 #include "lower/storage.hpp"
@@ -124,7 +125,7 @@ Value iterated(Code& code, const Size& count, const Value& function, const Value
 
 bool hasLoops(const Term& term) {
   return containsAny(term, {MapSeq, MapSeqUnroll, MapPar, MapGlobal, MapWorkGroup, MapLocal, IterateStream, MapLanes,
-                            AsVector, VectorFromScalar, Scan, ScanSeq});
+                            AsVector, VectorFromScalar, Scan, ScanSeq, ScanTiles});
 }
 
 bool hasFolds(const Term& term) {
@@ -210,6 +211,7 @@ Value applyPrimitive(Code& code, const Term& primitive, const std::vector<Value>
       return updatedByIndex(code, first, compound(type, [init = arguments[1]](const Size& /*bin*/) { return init; }),
                             compound(last.type, *last.element), span);
     case UpdateByIndex: return updatedByIndex(code, first, arguments[1], last, span);
+    case ScanTiles: return scannedTiles(code, arguments, type, span);
     case Iterate: return iterated(code, sizes[0], first, last, span);
     case WithLocalSize: return withLocalSize(code, primitive, [&] { return last; });
     case ToGlobal:

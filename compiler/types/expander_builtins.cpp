@@ -95,12 +95,14 @@ Value Expander::callPrimitive(Primitive primitive, const Values& arguments, cons
   }
   if (primitive == Primitive::Iterate) return {iterate(sizes[0], rest[0], terms[1], span)};
   if (primitive == Primitive::Index) refuseCertainFailure(terms[0], terms[1], span);
-  // Only the first argument is ever a function.
-  if (!terms[0]) {
+  for (std::size_t at = 0; at < terms.size(); ++at) {
+    if (terms[at]) continue;
     const auto parameters = primitive == Primitive::MapLanes
                                 ? std::vector{build::laneType(terms[1].type())}
-                                : parametersOf(substitute(signature.parameters[0], matcher.substitution));
-    terms[0] = lambdaOf(rest[0], parameters, like, span);
+                                : parametersOf(substitute(signature.parameters[at], matcher.substitution));
+    terms[at] = lambdaOf(rest[at], parameters, like, span);
+    // A later function may take what this one gives.
+    if (primitive == Primitive::ScanTiles) matcher.match(signature.parameters[at], terms[at].type());
   }
   return {build::call(primitive, std::move(sizes), terms, span, space)};
 }

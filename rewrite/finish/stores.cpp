@@ -100,6 +100,7 @@ class Placer {
     const Call call = callOf(term);
     const Primitive primitive = call.head.primitive();
     if (needsStore(term, call, demand)) return store(term, scope);
+    if (primitive == ScanTiles) return visitTiles(term, call, scope);
     if (call.arguments[0].is(TermKind::Lambda)) {
       return isLazyLoop(primitive) ? visitFused(term, call, demand, scope) : visitLoop(term, call, demand, scope);
     }
@@ -194,6 +195,19 @@ class Placer {
       arguments[at] = visit(arguments[at], source, scope);
     }
     return applyAll(call.head, arguments, term.span());
+  }
+
+  /// Of the three functions of a `scanTiles`, only `finish` has its result written out.
+  Term visitTiles(const Term& term, Call call, Scope scope) {
+    constexpr std::size_t finish = 3;
+    for (std::size_t at = 0; at < call.arguments.size(); ++at) {
+      const auto visitBody = [&](const Term& body) {
+        return at == finish ? visitWritten(body, Scope::WorkGroup) : visit(body, {}, Scope::WorkGroup);
+      };
+      Term& argument = call.arguments[at];
+      argument = argument.is(TermKind::Lambda) ? visitFunction(argument, visitBody) : visit(argument, {}, scope);
+    }
+    return applyAll(call.head, call.arguments, term.span());
   }
 
   /// For a primitive that takes no function and gives a `result`.

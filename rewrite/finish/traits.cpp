@@ -34,7 +34,7 @@ bool isRing(Primitive primitive) { return primitive == CircularBuffer || primiti
 /// Whether it loops over its data when it is evaluated.
 bool isEagerLoop(Primitive primitive) {
   return (isMap(primitive) && !isLazyLoop(primitive)) || accumulatorOf(primitive) || isRing(primitive) ||
-         primitive == Reduce1 || primitive == Scatter;
+         primitive == Reduce1 || primitive == Scatter || primitive == ScanTiles;
 }
 
 bool isSmall(const Type& type) {
@@ -135,7 +135,8 @@ bool holdsArrays(const Type& type) {
 }
 
 bool containsParallelMap(const Term& term) {
-  return term.contains(MapPar) || term.contains(MapGlobal) || term.contains(MapWorkGroup) || term.contains(MapLocal);
+  return term.contains(MapPar) || term.contains(MapGlobal) || term.contains(MapWorkGroup) || term.contains(MapLocal) ||
+         term.contains(ScanTiles);
 }
 
 bool isShort(const Size& length) { return length.constant().value_or(longestShort + 1) <= longestShort; }
@@ -176,6 +177,7 @@ Scope scopeInside(const Call& call, Scope outside) {
   if (outside == Scope::WorkItem) return outside;
   // A work-group with no `mapLocal` is one work-item.
   if (primitive == MapWorkGroup) return function.contains(MapLocal) ? Scope::WorkGroup : Scope::WorkItem;
+  if (primitive == ScanTiles) return Scope::WorkGroup;
   if (isParallelMap(primitive)) return Scope::WorkItem;
   const bool isSweep = primitive == Iterate && outside == Scope::Host && !isSmall(call.arguments[1].type());
   return isSweep || containsParallelMap(function) ? outside : Scope::WorkItem;

@@ -14,9 +14,12 @@ using namespace stages;
 constexpr auto schedules = std::to_array<Schedule>({
     scheduleContraction,
     scheduleAllPairs,
-    scheduleBlockedReduction,
-    scheduleBlockedScan,
+    scheduleReduction,
+    scheduleChain,
+    scheduleScan,
+    scheduleHistogram,
     scheduleStencil,
+    scheduleTransposition,
     schedulePointwise,
 });
 

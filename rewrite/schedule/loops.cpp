@@ -31,14 +31,6 @@ Term flattened(Rebuilder& rebuilder, Primitive map, std::span<const Axis> axes, 
   return reshaped(graph, loop(rebuilder, map, flat, body, {dimension}), axes);
 }
 
-Term gridNest(Rebuilder& rebuilder, Primitive map, std::span<const Axis> axes, const Element& element) {
-  if (axes.empty()) return element();
-  const auto inner = axes.last(std::min(axes.size(), gridDimensions) - 1);
-  const auto body = [&] { return gridNest(rebuilder, map, inner, element); };
-  if (axes.size() <= gridDimensions) return loop(rebuilder, map, axes[0], body, {std::ssize(inner)});
-  return flattened(rebuilder, map, axes.first(axes.size() - inner.size()), std::ssize(inner), body);
-}
-
 }  // namespace
 
 Size pointCount(std::span<const Axis> axes) { return product(mapped(axes, std::mem_fn(&Axis::extent))); }
@@ -77,6 +69,14 @@ Term loop(Rebuilder& rebuilder, Primitive map, const Axis& axis, const Element& 
 Term loopNest(Rebuilder& rebuilder, Primitive map, std::span<const Axis> axes, const Element& element) {
   if (axes.empty()) return element();
   return loop(rebuilder, map, axes[0], [&] { return loopNest(rebuilder, map, axes.subspan(1), element); });
+}
+
+Term gridNest(Rebuilder& rebuilder, Primitive map, std::span<const Axis> axes, const Element& element) {
+  if (axes.empty()) return element();
+  const auto inner = axes.last(std::min(axes.size(), gridDimensions) - 1);
+  const auto body = [&] { return gridNest(rebuilder, map, inner, element); };
+  if (axes.size() <= gridDimensions) return loop(rebuilder, map, axes[0], body, {std::ssize(inner)});
+  return flattened(rebuilder, map, axes.first(axes.size() - inner.size()), std::ssize(inner), body);
 }
 
 Term globalNest(Rebuilder& rebuilder, std::span<const Axis> axes, const Element& element) {

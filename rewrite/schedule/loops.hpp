@@ -18,7 +18,9 @@ Term reshaped(const Graph& graph, const Term& points, std::span<const Axis> axes
 Term loop(Rebuilder& rebuilder, Primitive map, const Axis& axis, const Element& element, std::vector<Size> sizes = {});
 /// The same map for each axis, the first outermost.
 Term loopNest(Rebuilder& rebuilder, Primitive map, std::span<const Axis> axes, const Element& element);
-/// `mapGlobal`s with the last axis on dimension 0. Where there are more than three, the first ones share a dimension.
+/// Maps with the last axis on dimension 0. Where there are more than three, the first ones share a dimension.
+Term gridNest(Rebuilder& rebuilder, Primitive map, std::span<const Axis> axes, const Element& element);
+/// The same of `mapGlobal`s.
 Term globalNest(Rebuilder& rebuilder, std::span<const Axis> axes, const Element& element);
 /// The same with a work-group of `items` by one by one for each point.
 Term groupNest(Rebuilder& rebuilder, std::int64_t items, std::span<const Axis> axes, const Element& element);

@@ -30,10 +30,16 @@ inline constexpr std::int64_t cpuLanes = 16;
 Term scheduleContraction(const Stage& stage, const Scheduling& scheduling);
 /// A reduction over one array for every point, several points at a time.
 Term scheduleAllPairs(const Stage& stage, const Scheduling& scheduling);
-/// Long reductions at few points: partial results of blocks, level by level.
-Term scheduleBlockedReduction(const Stage& stage, const Scheduling& scheduling);
-/// Long scans of few rows: each block alone, the scan of their totals, and a pass that combines the two.
-Term scheduleBlockedScan(const Stage& stage, const Scheduling& scheduling);
+/// Reductions that run along rows or down columns, or that have few points, shared among work-items or lanes.
+Term scheduleReduction(const Stage& stage, const Scheduling& scheduling);
+/// Rows that depend on reductions over themselves, in one kernel with those reductions.
+Term scheduleChain(const Stage& stage, const Scheduling& scheduling);
+/// Scans in tiles.
+Term scheduleScan(const Stage& stage, const Scheduling& scheduling);
+/// `reduceByIndex` with bins for each work-group or task, or with atomic updates where there are too many for that.
+Term scheduleHistogram(const Stage& stage, const Scheduling& scheduling);
+/// Points that read an array across its rows, through tiles in local memory or in the cache.
+Term scheduleTransposition(const Stage& stage, const Scheduling& scheduling);
 /// The stage with the stencils that feed it, in overlapped tiles that stream through circular buffers.
 Term scheduleStencil(const Stage& stage, const Scheduling& scheduling);
 /// On a GPU, stages with no loop of their own: all points as one row, and several of them for each work-item.

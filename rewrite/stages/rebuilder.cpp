@@ -250,6 +250,8 @@ Term Rebuilder::read(Expr node) {
       term = term.is(TermKind::Tuple) ? Term(term.children()[position]) : Term::project(position, term);
     } else if (type.element().is(TypeKind::Vector)) {
       term = build::call(Primitive::AsScalar, {term});
+    } else if (type.element().is(TypeKind::Tuple) && type.element().children()[0].is(TypeKind::Vector)) {
+      term = build::call(Primitive::Unzip, {term});
     } else if (!indices.empty()) {
       term = at(term, std::exchange(indices, indices.subspan(1)).front(), here);
     } else {

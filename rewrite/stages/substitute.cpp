@@ -42,6 +42,7 @@ Expr Substitution::copy(Expr node) {
       return found != variables_.end() ? found->second : graph_.variable(node->symbol, node->type, std::move(sizes));
     }
     case NodeKind::Check: {
+      if (guard_ != nullptr) operands.push_back(guard_);
       const Size position = graph_.check(operands[0], sizes[0], substitute(node->condition, sizes_),
                                          Exprs(operands.begin() + 1, operands.end()), node->span);
       sizes_.insert_or_assign(node->symbol, position);

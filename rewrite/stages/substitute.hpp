@@ -16,6 +16,9 @@ class Substitution {
       : graph_(graph), sizes_(std::move(axes)), variables_(std::move(variables)) {}
   Substitution(Graph& graph, Hook hook) : graph_(graph), hook_(std::move(hook)) {}
 
+  /// The index checks that it copies are made only where this holds.
+  void guardChecks(Expr condition) { guard_ = condition; }
+
   Expr operator()(Expr node);
   Exprs operator()(std::span<const Expr> nodes);
   std::vector<Size> indicesOf(Expr node);
@@ -28,6 +31,7 @@ class Substitution {
   SizeSubstitution sizes_;
   std::map<Symbol, Expr> variables_;
   Hook hook_;
+  Expr guard_ = nullptr;
   std::unordered_map<Expr, Expr> copies_;
 };
 

@@ -1,0 +1,46 @@
+// An associative operator with a neutral element, so that a schedule can round its loops up to whole tiles.
+#pragma once
+
+#include "core/target.hpp"
+#include "rewrite/stages/substitute.hpp"
+
+namespace rise::stages {
+
+/// Where no neutral element is known, each value gets a last component that says whether it holds anything.
+class Monoid {
+ public:
+  Monoid(Graph& graph, const Operator& op, FloatMode mode);
+
+  const Exprs& neutral() const { return neutral_; }
+  bool commutes() const { return commutes_; }
+  /// The size of one value.
+  std::int64_t bytes() const;
+  /// What the operator computes, and so all that it reads besides its operands.
+  const Exprs& definition() const { return op_.results; }
+
+  /// A value of the source's operator as one of the monoid, and back.
+  Exprs lifted(Exprs element) const;
+  Exprs unlifted(Exprs value) const;
+  Exprs combined(const Exprs& left, const Exprs& right) const;
+  /// `initial op total` as a value of the source's operator.
+  Exprs finished(const Exprs& initial, const Exprs& total) const { return unlifted(combined(lifted(initial), total)); }
+  /// `value` where the condition holds, and the neutral element elsewhere.
+  Exprs masked(const Condition& condition, const Exprs& value) const;
+  /// Whether the operator depends on any of these.
+  bool usesAny(std::span<const Axis> axes) const;
+  /// The same monoid with the operator's other variables replaced.
+  Monoid substituted(Substitution& substitution) const;
+
+ private:
+  bool isFlagged() const { return neutral_.size() > op_.left.size(); }
+
+  Graph* graph_;
+  Operator op_;
+  Exprs neutral_;
+  bool commutes_;
+};
+
+/// An `if` for each scalar.
+Exprs select(Graph& graph, Expr condition, Exprs whenTrue, const Exprs& whenFalse);
+
+}  // namespace rise::stages

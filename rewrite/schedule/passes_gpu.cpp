@@ -1,0 +1,214 @@
+// Passes on a GPU. A team of work-items shares each point. In one step each member loads several vectors before it uses
+// any, and at the end the members' totals meet in a tree in local memory. A row that takes a single step stays in
+// registers from pass to pass.
+#include <algorithm>
+#include <cmath>
+
+#include "rewrite/schedule/passes.hpp"
+#include "rewrite/stages/access.hpp"
+#include "rewrite/stages/shapes.hpp"
+
+namespace rise::stages {
+namespace {
+
+using enum Primitive;
+
+constexpr std::int64_t usualGroup = 256;
+constexpr std::int64_t largestTeam = 512;
+/// Neighbours that read together fill whole memory transactions from this many, and whole warps from this many.
+constexpr std::int64_t fewestAlongRow = 8;
+constexpr std::int64_t warp = 32;
+/// What a member takes in one step. It may take twice as much to finish in a single step.
+constexpr std::int64_t valuesPerStep = 16;
+constexpr std::int64_t mostBytesOfStep = 256;
+constexpr std::int64_t mostCostOfStep = 64;
+constexpr std::int64_t treeRadix = 16;
+constexpr double enoughGroups = 4096;
+/// The steps of a block. A pass that takes no more than the usual number is not worth a second kernel.
+constexpr std::int64_t fewestSteps = 2;
+constexpr std::int64_t usualSteps = 8;
+/// For the accuracy of float sums.
+constexpr std::int64_t mostSteps = 256;
+/// Where each member takes a run of its own, the runs stay short so that a warp reads from few pages.
+constexpr std::int64_t mostStepsOfRun = 4;
+
+struct Shape {
+  std::int64_t members = 1;
+  /// The teams of a work-group.
+  std::int64_t teams = 1;
+  int dimension = 0;
+  std::int64_t lanes = 1;
+  /// What a member takes in one step.
+  std::int64_t vectors = 1;
+  /// Whether the members take turns, which reorders, or each takes one run.
+  bool interleaves = false;
+
+  std::int64_t stepLength() const { return members * vectors * lanes; }
+};
+
+Shape shapeOf(const Passes& passes, Direction direction, std::optional<std::int64_t> most, const Target& target) {
+  const Pass& longest = passes.longest();
+  const bool isSimple = nodesOf(longest.elements, NodeKind::Reduce).empty();
+  Shape shape;
+  shape.interleaves = std::ranges::all_of(passes.passes, [](const Pass& pass) { return pass.monoid.commutes(); });
+  const auto dividesAll = [&](std::int64_t lanes) {
+    return std::ranges::all_of(passes.passes, [&](const Pass& pass) { return pass.range.end % lanes == 0; });
+  };
+  if (direction == Direction::Rows && isSimple && (!passes.row || canJoinLanes(passes.element))) {
+    shape.lanes = gpuLanesFor(longest.elements, longest.position);
+    while (!dividesAll(shape.lanes)) shape.lanes /= 2;
+  }
+  const std::int64_t affordable = mostCostOfStep / std::max(costOf(longest.monoid.definition()), 1);
+  const std::int64_t values =
+      powerOfTwoUpTo(std::min({valuesPerStep, mostBytesOfStep / longest.monoid.bytes(), affordable}));
+  shape.vectors = isSimple ? std::max<std::int64_t>(values / shape.lanes, 1) : 1;
+
+  const std::int64_t group = groupSizeFor(target, usualGroup);
+  const std::int64_t points = pointCount(passes.axes).constant() ? powerOfTwoFrom(volumeOf(passes.axes)) : usualGroup;
+  const std::int64_t count = most ? std::max<std::int64_t>(quotientUp(*most, shape.lanes), 1) : INT32_MAX;
+  const std::int64_t filled = powerOfTwoUpTo(count / shape.vectors);
+  const bool isExact = longest.range.length.constant().has_value();
+  if (direction == Direction::Rows) {
+    const std::int64_t largest = groupSizeFor(target, largestTeam);
+    const bool fitsLargest =
+        passes.row && isExact && count <= 2 * shape.vectors * largest && count > 2 * shape.vectors * group;
+    // A bound says little of the real length, which may be far less.
+    const std::int64_t wanted = isExact ? filled : filled / 2;
+    shape.members =
+        fitsLargest ? largest : std::min(std::max(wanted, std::min(fewestAlongRow, powerOfTwoUpTo(count / 2))), group);
+  } else {
+    shape.members = std::min(filled, group / std::min({warp, points, group}));
+    shape.dimension = 1;
+  }
+  shape.teams = std::clamp<std::int64_t>(group / shape.members, 1, points);
+  if (const std::int64_t share = quotientUp(count, shape.members); isExact) {
+    const std::int64_t steps = share <= 2 * shape.vectors && isSimple ? 1 : quotientUp(share, shape.vectors);
+    shape.vectors = quotientUp(share, steps);
+  } else if (direction == Direction::Rows) {
+    shape.vectors = std::max<std::int64_t>(std::min(shape.vectors, share) / (most ? 2 : 1), 1);
+  }
+  return shape;
+}
+
+class Team : public Crew {
+ public:
+  Team(Rebuilder& rebuilder, const Shape& shape) : rebuilder_(rebuilder), shape_(shape) {}
+
+  Exprs total(const Monoid& monoid, const Range& range, const AtSlot& values) const override {
+    const auto own = [&](const Size& member) {
+      const auto ofStep = [&](const Size& step) {
+        const Term loaded = vectorsOf(
+            rebuilder_, MapSeqUnroll, shape_.vectors, shape_.lanes, [&](const Size& vector, const Size& lane) {
+              const Size number = numberOf(range, member, step, vector);
+              const Size start = range.first + number * shape_.lanes;
+              const Condition isReal = less(start, range.end) && less(number * shape_.lanes, range.length);
+              // Where the load is not under the mask, the clamp keeps it a vector.
+              const Size first = min(start / shape_.lanes, range.end / shape_.lanes - 1) * shape_.lanes;
+              return monoid.masked(isReal, values({first + lane, {member, vector * shape_.lanes + lane}}));
+            });
+        const Held held(rebuilder_, "values", build::call(ToPrivate, {loaded}), monoid.neutral());
+        return totalOf(rebuilder_, monoid, shape_.vectors * shape_.lanes, held.along());
+      };
+      if (stepsOf(range) == 1) return ofStep(0);
+      return Held(rebuilder_, "own", foldOver(rebuilder_, ReduceSeq, monoid, stepsOf(range), ofStep), monoid.neutral())
+          .at();
+    };
+    Along level = own;
+    for (std::int64_t count = shape_.members; count > 1;) {
+      const Term shared = overMembers(count, [&](const Size& member) { return termOf(rebuilder_, level(member)); });
+      const Held held(rebuilder_, "shared", build::call(ToLocal, {shared}), monoid.neutral());
+      // Every member works out the last level for itself, which saves a barrier.
+      const std::int64_t radix = count <= treeRadix ? count : std::min(treeRadix, count / (treeRadix / 2));
+      count /= radix;
+      level = [this, &monoid, held, radix, count](const Size& member) {
+        return totalOf(rebuilder_, monoid, radix, [&](const Size& part) {
+          return held.at({monoid.commutes() ? part * count + member : member * radix + part});
+        });
+      };
+    }
+    return level(0);
+  }
+
+  Term kept(const Range& range, const AtSlot& values) const override {
+    const auto own = [&](const Size& member) { return share(range, member, 0, values, {}); };
+    return build::call(ToPrivate, {overMembers(shape_.members, own)});
+  }
+
+  Term each(const Size& length, const AtSlot& values, const Type& element) const override {
+    const Range range{0, length, length};
+    const Term shares = overMembers(shape_.members, [&](const Size& member) {
+      const auto ofStep = [&](const Size& step) { return share(range, member, step, values, element); };
+      return stepsOf(range) == 1 ? ofStep(0)
+                                 : build::call(Join, {mapOver(rebuilder_, MapSeq, "step", stepsOf(range), ofStep)});
+    });
+    return valuesIn(build::call(Join, {shape_.interleaves ? build::call(Transpose, {shares}) : shares}), shape_.lanes,
+                    length);
+  }
+
+ private:
+  Size stepsOf(const Range& range) const { return divideUp(range.length, shape_.stepLength()); }
+
+  Size numberOf(const Range& range, const Size& member, const Size& step, const Size& vector) const {
+    if (shape_.interleaves) return (step * shape_.vectors + vector) * shape_.members + member;
+    return (member * stepsOf(range) + step) * shape_.vectors + vector;
+  }
+
+  Term overMembers(std::int64_t count, const std::function<Term(const Size&)>& element) const {
+    return mapOver(rebuilder_, MapLocal, "member", count, element, {shape_.dimension});
+  }
+
+  /// A member's values of one step. Beyond the end it repeats the last vector, so that no load needs a guard.
+  Term share(const Range& range, const Size& member, const Size& step, const AtSlot& values, const Type& type) const {
+    const auto value = [&](const Size& vector, const Size& lane) {
+      const Size number = min(numberOf(range, member, step, vector), range.length / shape_.lanes - 1);
+      return values({number * shape_.lanes + lane, {member, vector * shape_.lanes + lane}});
+    };
+    return vectorsOf(rebuilder_, MapSeqUnroll, shape_.vectors, shape_.lanes, value, type);
+  }
+
+  Rebuilder& rebuilder_;
+  Shape shape_;
+};
+
+std::vector<std::int64_t> limits(const Passes& /*passes*/, Direction direction) {
+  if (direction == Direction::Columns) return {16, 1024};
+  return {64, 1024, 32768};
+}
+
+std::optional<std::int64_t> blockLength(const Passes& passes, Direction direction, std::optional<std::int64_t> most,
+                                        const Target& target) {
+  const Shape shape = shapeOf(passes, direction, most, target);
+  const std::int64_t longestBlock = shape.interleaves || direction == Direction::Columns ? mostSteps : mostStepsOfRun;
+  if (!most) return std::min(usualSteps, longestBlock) * shape.stepLength();
+  const std::int64_t steps = quotientUp(*most, shape.stepLength());
+  const double groups = volumeOf(passes.axes) / static_cast<double>(shape.teams);
+  const std::int64_t share = powerOfTwoUpTo(std::llround(static_cast<double>(steps) * groups / enoughGroups));
+  const std::int64_t blockSteps = std::clamp(share, fewestSteps, longestBlock);
+  const bool fillsDevice = 4 * groups >= enoughGroups && steps <= 4 * longestBlock;
+  if (fillsDevice || steps <= usualSteps) return std::nullopt;
+  return blockSteps * shape.stepLength();
+}
+
+Term kernel(Passes passes, Direction direction, std::optional<std::int64_t> most, const Scheduling& scheduling) {
+  const Shape shape = shapeOf(passes, direction, most, scheduling.target);
+  const auto takesOneStep = [&](const Pass& pass) {
+    return pass.range.first == 0 && pass.range.length == passes.longest().range.length &&
+           divideUp(pass.range.length, shape.stepLength()) == 1;
+  };
+  if (std::ranges::all_of(passes.passes, takesOneStep)) {
+    const Symbol position = passes.longest().position;
+    keepShared(scheduling.graph, passes, [&](Expr node) {
+      return node->uses(position) && !node->is(NodeKind::Variable) && !node->is(NodeKind::Index);
+    });
+  }
+  const Team team(scheduling.rebuilder, shape);
+  return overTeams(
+      scheduling.rebuilder, passes.axes, shape.members, shape.dimension, shape.teams,
+      [&](const std::vector<Size>& point) { return runPasses(scheduling.rebuilder, passes, point, team); });
+}
+
+}  // namespace
+
+const PassSchedule passesOnGpu = {limits, blockLength, kernel};
+
+}  // namespace rise::stages
