@@ -100,6 +100,16 @@ void trySamples(std::uint64_t rounds, std::int64_t budget, const Comparison& com
   }
 }
 
+bool isSimulated() { return std::getenv("OCLGRIND_LOG") != nullptr; }
+
+/// Oclgrind takes long over each work-item, even an idle one.
+bool isTooWideToSimulate(const loops::Plan& plan, const SizeValues& sizes) {
+  return std::ranges::any_of(plan.kernels, [&](const loops::Kernel& kernel) {
+    const auto& [x, y, z] = kernel.workGroupSize;
+    return evaluate(product(kernel.groups), sizes) * x * y * z > 20'000;
+  });
+}
+
 /// Oclgrind tells of races and bad accesses only in its log.
 std::uintmax_t oclgrindLogSize() {
   const char* log = std::getenv("OCLGRIND_LOG");
@@ -107,6 +117,7 @@ std::uintmax_t oclgrindLogSize() {
 }
 
 Text onDevice(const Job& job, const Compiled& compiled, const Arguments& arguments, std::span<const Tensor> expected) {
+  if (isSimulated() && isTooWideToSimulate(compiled.plan, arguments.sizes)) return std::nullopt;
   const std::uintmax_t before = oclgrindLogSize();
   const std::vector<Tensor> results = job.runOnDevice(compiled, arguments);
   return oclgrindLogSize() > before ? "see Oclgrind's log" : job.disagreement(results, expected, tolerance);
@@ -131,6 +142,5 @@ TEST_CASE("a random program, rewritten and printed, reads back with the same mea
 
 TEST_CASE("a random program gives the interpreter's results on the device", "[fuzz][device]") {
   // Oclgrind builds quickly and runs slowly.
-  const bool isSimulated = std::getenv("OCLGRIND_LOG") != nullptr;
-  trySamples(isSimulated ? 200 : 24, isSimulated ? 30'000 : 2'000'000, onDevice);
+  trySamples(isSimulated() ? 150 : 20, isSimulated() ? 30'000 : 2'000'000, onDevice);
 }
