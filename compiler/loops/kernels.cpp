@@ -220,8 +220,9 @@ class Splitter {
       buffer->second.users.push_back(number);
       buffer->second.isPrivate = buffer->second.isPrivate && isSerial && buffer->second.depth == depth_;
     }
+    // No name starts with another: Oclgrind would charge that kernel with the local memory of both.
     plan_.kernels.push_back(
-        {.name = fmt::format("rise_{}_{}", plan_.name, number), .facts = facts, .body = std::move(body)});
+        {.name = fmt::format("rise_{}_{}", number, plan_.name), .facts = facts, .body = std::move(body)});
     return {number};
   }
 
