@@ -99,6 +99,24 @@ SineAndCosine sineAndCosine(Preamble& preamble, int lanes) {
                                                                         nearLimit, farWave(preamble, lanes)))};
 }
 
+// The power of two is applied in two halves, so that results which overflow or are subnormal come out right.
+std::string exponential(Preamble& preamble, int lanes) {
+  constexpr const char* definition = R"(__attribute__((always_inline)) float{0} exponential{0}(float{0} x) {{
+  x = x > 89.0f ? 89.0f : x;
+  x = x < -104.0f ? -104.0f : x;
+  const float{0} shifted = fma(x, (float{0})(1.44269502f), (float{0})(12582912.0f));
+  const float{0} doublings = shifted - 12582912.0f;
+  float{0} r = fma(doublings, (float{0})(-0.693145752f), x);
+  r = fma(doublings, (float{0})(-1.42860677e-6f), r);
+  const float{0} high = ((0.00138888892f + 0.000198412701f * r) * r + 0.00833333377f) * r + 0.0416666679f;
+  const float{0} power = (((high * r + 0.166666672f) * r + 0.5f) * r + 1.0f) * r + 1.0f;
+  const uint{0} biased = as_uint{0}(shifted) - 0x4b400000u + 254u;
+  return power * as_float{0}(biased >> 1 << 23) * as_float{0}((biased - (biased >> 1)) << 23);
+}}
+)";
+  return preamble.need("exponential" + widthOf(lanes), fmt::format(definition, widthOf(lanes)));
+}
+
 std::string rootOfNormal(Preamble& preamble, Primitive root) {
   constexpr const char* definition = R"(float {0}_of_normal(float x) {{
   float root;

@@ -12,6 +12,9 @@ struct SineAndCosine {
 };
 SineAndCosine sineAndCosine(Preamble& preamble, int lanes);
 
+/// `exp` on a vector of a CPU, where it is inlined and so some times faster than the driver's.
+std::string exponential(Preamble& preamble, int lanes);
+
 /// NVIDIA's `sqrt` or `rsqrt` instruction alone, without the scaling that a subnormal argument needs.
 std::string rootOfNormal(Preamble& preamble, Primitive root);
 

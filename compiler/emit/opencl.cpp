@@ -226,6 +226,10 @@ class KernelPrinter {
       const char* member = compute.primitive == Primitive::Sin ? ".sine" : ".cosine";
       return define(compute.result, {sineAndCosineOf(*first, operands[0]) + member});
     }
+    if (compute.primitive == Primitive::Exp && compute.result.type == ScalarType::F32 && compute.result.lanes > 1 &&
+        plan_.target.floatMode != FloatMode::Fast) {
+      return define(compute.result, call(emit::exponential(preamble_, compute.result.lanes), operands));
+    }
     const bool isRoot = compute.primitive == Primitive::Sqrt || compute.primitive == Primitive::Rsqrt;
     if (isRoot && first != nullptr && first->lanes == 1 && normal_.contains(first->symbol)) {
       return define(compute.result, call(emit::rootOfNormal(preamble_, compute.primitive), operands));

@@ -24,6 +24,8 @@ void unrollFolds(Plan& plan, Kernel& kernel) {
         contains<Loop>(loop->body) || !std::ranges::includes(registers, writtenBuffers(loop->body))) {
       return;
     }
+    // What is left of a loop after its interior is a round or two.
+    if (!loop->begin.constant() && contains<Branch>(loop->body)) return;
     std::int64_t operations = 1;
     visitStatements(loop->body, [&](const Statement& inner) {
       const auto* compute = inner.as<Compute>();

@@ -55,7 +55,8 @@ Term scheduleAutomatically(const Term& term, const Facts& facts, const Target& t
     return schedule(stage, {target, *pipeline, graph, rebuilder});
   };
   const auto recurse = [&](const Term& part, const Facts& known) { return scheduleAutomatically(part, known, target); };
-  return assemble(graph, *pipeline, {compute, recurse, store});
+  return assemble(graph, *pipeline,
+                  {compute, recurse, store, target.kind == DeviceKind::Gpu ? scatterInParallel : nullptr});
 }
 
 }  // namespace rise

@@ -6,6 +6,12 @@
 #include "rewrite/stages/operators.hpp"
 
 namespace rise::stages {
+namespace {
+
+/// Unlike `bool`, it has vectors in memory.
+constexpr ScalarType flagType = ScalarType::I32;
+
+}  // namespace
 
 Monoid::Monoid(Graph& graph, const Operator& op, FloatMode mode)
     : graph_(&graph), op_(op), commutes_(stages::commutes(op)) {
@@ -14,7 +20,7 @@ Monoid::Monoid(Graph& graph, const Operator& op, FloatMode mode)
     return;
   }
   neutral_ = mapped(op.left, [&](Expr side) { return graph.zero(side->type); });
-  neutral_.push_back(graph.literal(Scalar::ofBool(false)));
+  neutral_.push_back(graph.zero(flagType));
 }
 
 std::int64_t Monoid::bytes() const {
@@ -24,7 +30,7 @@ std::int64_t Monoid::bytes() const {
 }
 
 Exprs Monoid::lifted(Exprs element) const {
-  if (isFlagged()) element.push_back(graph_->literal(Scalar::ofBool(true)));
+  if (isFlagged()) element.push_back(graph_->literal(Scalar::ofInteger(flagType, 1)));
   return element;
 }
 
@@ -42,10 +48,13 @@ Exprs Monoid::combined(const Exprs& left, const Exprs& right) const {
     operands[op_.right[component]->symbol] = right[component];
   }
   Substitution applied(graph, {}, std::move(operands));
-  applied.guardChecks(graph.ifThenElse(left.back(), right.back(), neutral_.back()));
-  const Exprs both = select(graph, left.back(), lifted(applied(op_.results)), right);
-  Exprs result = select(graph, right.back(), both, left);
-  result.back() = graph.ifThenElse(right.back(), graph.literal(Scalar::ofBool(true)), left.back());
+  const auto holds = [&](const Exprs& value) {
+    return graph.primitive(Primitive::NotEqual, {value.back(), neutral_.back()}, ScalarType::Bool);
+  };
+  applied.guardChecks(graph.ifThenElse(holds(left), holds(right), graph.zero(ScalarType::Bool)));
+  const Exprs both = select(graph, holds(left), lifted(applied(op_.results)), right);
+  Exprs result = select(graph, holds(right), both, left);
+  result.back() = graph.ifThenElse(holds(right), right.back(), left.back());
   return result;
 }
 

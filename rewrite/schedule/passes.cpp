@@ -241,11 +241,10 @@ Term schedulePasses(const Passes& passes, Direction direction, const Scheduling&
   });
 }
 
-Held blockTotals(const Monoid& monoid, std::vector<Axis> axes, const Axis& along, Exprs values, const Axis& blocks,
-                 std::int64_t length, const Scheduling& scheduling) {
-  axes.push_back(blocks);
+Held blockTotals(const Monoid& monoid, std::vector<Axis> axes, const Axis& along, Exprs values, const Axis& block,
+                 std::int64_t length, Direction direction, const Scheduling& scheduling) {
   const Pass pass = passOver(scheduling.graph, monoid, along, std::move(values));
-  return partialTotals(pass, std::move(axes), blocks, length, Direction::Rows, scheduling);
+  return partialTotals(pass, std::move(axes), block, length, direction, scheduling);
 }
 
 Term scheduleColumnTotals(const Monoid& monoid, const Exprs& initial, std::vector<Axis> axes, const Axis& along,

@@ -89,9 +89,9 @@ extern const PassSchedule passesOnCpu;
 
 /// The array of the results, in one kernel or, for each long pass, two.
 Term schedulePasses(const Passes& passes, Direction direction, const Scheduling& scheduling);
-/// In global memory, the total of each of `blocks` runs of `length` positions, at each point of `axes`.
-Held blockTotals(const Monoid& monoid, std::vector<Axis> axes, const Axis& along, Exprs values, const Axis& blocks,
-                 std::int64_t length, const Scheduling& scheduling);
+/// In global memory, the totals of runs of `length` positions at each point of `axes`, one of which is `block`.
+Held blockTotals(const Monoid& monoid, std::vector<Axis> axes, const Axis& along, Exprs values, const Axis& block,
+                 std::int64_t length, Direction direction, const Scheduling& scheduling);
 /// One kernel for the array over `axes` of `initial` and the total along `along`, which memory runs across.
 Term scheduleColumnTotals(const Monoid& monoid, const Exprs& initial, std::vector<Axis> axes, const Axis& along,
                           Exprs values, const Scheduling& scheduling);

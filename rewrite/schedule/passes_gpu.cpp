@@ -20,8 +20,12 @@ constexpr std::int64_t fewestAlongRow = 8;
 constexpr std::int64_t warp = 32;
 /// What a member takes in one step. It may take twice as much to finish in a single step.
 constexpr std::int64_t valuesPerStep = 16;
+/// Where the length is not known each value has a guard of its own. The driver lays several steps in a row.
+constexpr std::int64_t valuesPerGuardedStep = 4;
 constexpr std::int64_t mostBytesOfStep = 256;
 constexpr std::int64_t mostCostOfStep = 64;
+/// The longest row of unknown length that one work-group takes.
+constexpr std::int64_t rowOfGroup = 32768;
 constexpr std::int64_t treeRadix = 16;
 constexpr double enoughGroups = 4096;
 /// The steps of a block. A pass that takes no more than the usual number is not worth a second kernel.
@@ -60,7 +64,8 @@ Shape shapeOf(const Passes& passes, Direction direction, std::optional<std::int6
   }
   const std::int64_t affordable = mostCostOfStep / std::max(costOf(longest.monoid.definition()), 1);
   const std::int64_t values =
-      powerOfTwoUpTo(std::min({valuesPerStep, mostBytesOfStep / longest.monoid.bytes(), affordable}));
+      powerOfTwoUpTo(std::min({longest.range.end.constant() ? valuesPerStep : valuesPerGuardedStep,
+                               mostBytesOfStep / longest.monoid.bytes(), affordable}));
   shape.vectors = isSimple ? std::max<std::int64_t>(values / shape.lanes, 1) : 1;
 
   const std::int64_t group = groupSizeFor(target, usualGroup);
@@ -73,7 +78,7 @@ Shape shapeOf(const Passes& passes, Direction direction, std::optional<std::int6
     const bool fitsLargest =
         passes.row && isExact && count <= 2 * shape.vectors * largest && count > 2 * shape.vectors * group;
     // A bound says little of the real length, which may be far less.
-    const std::int64_t wanted = isExact ? filled : filled / 2;
+    const std::int64_t wanted = isExact || !most ? filled : filled / usualSteps;
     shape.members =
         fitsLargest ? largest : std::min(std::max(wanted, std::min(fewestAlongRow, powerOfTwoUpTo(count / 2))), group);
   } else {
@@ -81,11 +86,10 @@ Shape shapeOf(const Passes& passes, Direction direction, std::optional<std::int6
     shape.dimension = 1;
   }
   shape.teams = std::clamp<std::int64_t>(group / shape.members, 1, points);
-  if (const std::int64_t share = quotientUp(count, shape.members); isExact) {
+  if (isExact) {
+    const std::int64_t share = quotientUp(count, shape.members);
     const std::int64_t steps = share <= 2 * shape.vectors && isSimple ? 1 : quotientUp(share, shape.vectors);
     shape.vectors = quotientUp(share, steps);
-  } else if (direction == Direction::Rows) {
-    shape.vectors = std::max<std::int64_t>(std::min(shape.vectors, share) / (most ? 2 : 1), 1);
   }
   return shape;
 }
@@ -104,7 +108,8 @@ class Team : public Crew {
               const Condition isReal = less(start, range.end) && less(number * shape_.lanes, range.length);
               // Where the load is not under the mask, the clamp keeps it a vector.
               const Size first = min(start / shape_.lanes, range.end / shape_.lanes - 1) * shape_.lanes;
-              return monoid.masked(isReal, values({first + lane, {member, vector * shape_.lanes + lane}}));
+              return monoid.masked(
+                  isReal, values({shape_.lanes == 1 ? start : first + lane, {member, vector * shape_.lanes + lane}}));
             });
         const Held held(rebuilder_, "values", build::call(ToPrivate, {loaded}), monoid.neutral());
         return totalOf(rebuilder_, monoid, shape_.vectors * shape_.lanes, held.along());
@@ -170,16 +175,26 @@ class Team : public Crew {
   Shape shape_;
 };
 
-std::vector<std::int64_t> limits(const Passes& /*passes*/, Direction direction) {
-  if (direction == Direction::Columns) return {16, 1024};
-  return {64, 1024, 32768};
+std::vector<std::int64_t> limits(const Passes& passes, Direction direction) {
+  constexpr std::int64_t shortColumn = 32;
+  constexpr std::int64_t shortRow = 64;
+  constexpr std::int64_t rowOfWarp = 1024;
+  if (direction == Direction::Columns) return {shortColumn};
+  if (passes.axes.empty()) return {rowOfGroup};
+  if (passes.row) return {shortRow, rowOfWarp};
+  return {shortRow, rowOfWarp, rowOfGroup};
 }
 
 std::optional<std::int64_t> blockLength(const Passes& passes, Direction direction, std::optional<std::int64_t> most,
                                         const Target& target) {
   const Shape shape = shapeOf(passes, direction, most, target);
+  const Range& longestPass = passes.longest().range;
   const std::int64_t longestBlock = shape.interleaves || direction == Direction::Columns ? mostSteps : mostStepsOfRun;
-  if (!most) return std::min(usualSteps, longestBlock) * shape.stepLength();
+  if (!most || (!longestPass.end.constant() && *most <= rowOfGroup)) {
+    // The rows of a chain are taken to be many.
+    if (most || (passes.row && !passes.axes.empty())) return std::nullopt;
+    return std::min(usualSteps * valuesPerStep / valuesPerGuardedStep, longestBlock) * shape.stepLength();
+  }
   const std::int64_t steps = quotientUp(*most, shape.stepLength());
   const double groups = volumeOf(passes.axes) / static_cast<double>(shape.teams);
   const std::int64_t share = powerOfTwoUpTo(std::llround(static_cast<double>(steps) * groups / enoughGroups));

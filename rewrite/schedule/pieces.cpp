@@ -154,6 +154,12 @@ bool walksRows(const Exprs& elements, const Symbol& position, std::span<const Ax
   });
 }
 
+bool walksColumns(const Exprs& elements, const Symbol& position, const Symbol& across) {
+  return std::ranges::any_of(nodesOf(elements, NodeKind::Read), [&](Expr read) {
+    return strideOf(read, across) == 1 && strideOf(read, position) > nearStride;
+  });
+}
+
 std::int64_t gpuLanesFor(const Exprs& roots, const Symbol& axis) {
   constexpr int accessBytes = 16;
   int widest = 0;

@@ -69,6 +69,9 @@ inline constexpr double nearStride = 4;
 /// Whether some array is read along `position` more closely than from one point to the next.
 bool walksRows(const Exprs& elements, const Symbol& position, std::span<const Axis> axes);
 
+/// Whether some array is read in order from one point to the next along `across`, and far apart along `position`.
+bool walksColumns(const Exprs& elements, const Symbol& position, const Symbol& across);
+
 /// How many elements of the widest array that is read along the axis make one access of a GPU.
 std::int64_t gpuLanesFor(const Exprs& roots, const Symbol& axis);
 /// The largest power of two up to `wanted` that the device takes as the size of a work-group.

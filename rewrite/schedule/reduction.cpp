@@ -58,9 +58,7 @@ Term scheduleReduction(const Stage& stage, const Scheduling& scheduling) {
   }
   const std::size_t closest = closestAxis(longest, axes);
   const bool isInOrder = closest == axes.size() - 1;
-  const bool isStreamed = std::ranges::any_of(nodesOf(longest.elements, NodeKind::Read), [&](Expr read) {
-    return strideOf(read, axes[closest].symbol) == 1 && strideOf(read, longest.position) > nearStride;
-  });
+  const bool isStreamed = walksColumns(longest.elements, longest.position, axes[closest].symbol);
   const bool hasManyPoints = volumeOf(axes) >= (scheduling.isGpu() ? enoughGpuPoints : cpuLanes * cpuLanes);
   if (hasManyPoints && isInOrder && !isStreamed) return {};
   if (!scheduling.isGpu() && estimate(axes[closest].extent) < nearStride)

@@ -2,6 +2,7 @@
 // tiles of a longer row are chained in the same kernel. On a CPU each block is reduced first and then scanned from its
 // carry.
 #include <algorithm>
+#include <numeric>
 
 #include "core/support.hpp"
 #include "rewrite/schedule/passes.hpp"
@@ -20,8 +21,10 @@ constexpr std::int64_t mostVectors = 7;
 constexpr std::int64_t mostHeldBytes = 128;
 constexpr std::int64_t treeRadix = 16;
 constexpr std::int64_t shortRow = 16;
-/// With so many columns, a work-item for each does better than tiles that read across the rows.
-constexpr double enoughColumns = 4096;
+/// Fewer columns than this share their cache lines, and are scanned as rows.
+constexpr double fewestColumns = 8;
+constexpr std::int64_t columnBlock = 256;
+constexpr std::int64_t cpuStrip = 1024;
 constexpr std::int64_t cpuBlock = 16384;
 /// These are scanned apart from what precedes them, so that only one operation in so many waits for the last.
 constexpr std::int64_t cpuChunk = 8;
@@ -255,6 +258,11 @@ Term scannedPlainly(const Rows& rows, const Size& first, const Size& length, con
   });
 }
 
+Term joinedRows(const Rows& rows, const Term& blocks) {
+  return mapAtDepth(static_cast<int>(rows.axes.size()), blocks,
+                    [&](const Term& row) { return cut(build::call(Join, {row}), rows.length()); });
+}
+
 Term onCpu(const Rows& rows, std::optional<std::int64_t> most, const Scheduling& scheduling) {
   Rebuilder& rebuilder = scheduling.rebuilder;
   Graph& graph = scheduling.graph;
@@ -272,23 +280,98 @@ Term onCpu(const Rows& rows, std::optional<std::int64_t> most, const Scheduling&
     indices.push_back(number);
     return held.at(indices);
   };
-  const Held totals =
-      blockTotals(monoid, rows.axes, rows.source.axis, monoid.lifted(rows.source.elements), block, length, scheduling);
+  std::vector<Axis> blocks = rows.axes;
+  blocks.push_back(block);
+  const Held totals = blockTotals(monoid, blocks, rows.source.axis, monoid.lifted(rows.source.elements), block, length,
+                                  Direction::Rows, scheduling);
   const Term running = globalNest(rebuilder, rows.axes, [&] {
     return foldOver(rebuilder, ScanSeq, monoid, block.extent,
                     [&](const Size& number) { return ofBlock(totals, number); });
   });
   const Held carries = Held::inGlobalMemory(rebuilder, "carries", running, initial);
-  std::vector<Axis> blocks = rows.axes;
-  blocks.push_back(block);
   const Term pieces = globalNest(rebuilder, blocks, [&] {
     const Exprs carry =
         monoid.combined(initial, monoid.masked(atLeast(block.index(), 1), ofBlock(carries, block.index() - 1)));
     return scanned(rows, block.index() * length, length, Held(rebuilder, "carry", termOf(rebuilder, carry), carry).at(),
                    rebuilder);
   });
-  return mapAtDepth(static_cast<int>(rows.axes.size()), pieces,
-                    [&](const Term& row) { return cut(build::call(Join, {row}), rows.length()); });
+  return joinedRows(rows, pieces);
+}
+
+/// The scan of `length` values from `start` at each point of `axes`. Neighbouring work-items or lanes take neighbouring
+/// points.
+Term scannedColumns(const Monoid& monoid, std::span<const Axis> axes, const Exprs& start, const Axis& along,
+                    const Exprs& values, const Scheduling& scheduling) {
+  Rebuilder& rebuilder = scheduling.rebuilder;
+  Graph& graph = scheduling.graph;
+  const auto next = [&](const Exprs& sofar, const std::vector<Size>& point, const Size& position) {
+    SizeSubstitution indices = bindAxes(axes, point);
+    indices.emplace(along.symbol, position);
+    const Exprs value = Substitution(graph, std::move(indices))(values);
+    return sofar.size() < value.size() ? monoid.finished(sofar, value) : monoid.combined(sofar, value);
+  };
+  if (scheduling.isGpu()) {
+    return globalNest(rebuilder, axes, [&] {
+      return foldOver(
+          rebuilder, ScanSeq, termOf(rebuilder, start), along.extent, [&](const Term& state, const Size& position) {
+            return termOf(rebuilder, next(Held(rebuilder, "sofar", state, start).at(), indicesOf(axes), position));
+          });
+    });
+  }
+  const std::int64_t lanes = start.size() == 1 ? cpuLanes : 1;
+  const Size width = std::clamp(roundUp(axes.back().extent, lanes).constant().value_or(cpuStrip / 4), lanes, cpuStrip);
+  const auto strip = [&](const std::vector<Size>& origin) {
+    const auto across = [&](const std::function<Exprs(const std::vector<Size>& point, const Size& slot)>& value) {
+      return valuesIn(vectorsOf(rebuilder, MapSeq, width / lanes, lanes,
+                                [&](const Size& vector, const Size& lane) {
+                                  std::vector<Size> point = origin;
+                                  point.back() = point.back() + vector * lanes + lane;
+                                  return value(point, vector * lanes + lane);
+                                }),
+                      lanes, width);
+    };
+    const Term first = across([&](const std::vector<Size>& point, const Size& /*slot*/) {
+      return Substitution(graph, bindAxes(axes, point))(start);
+    });
+    const auto step = [&](const Term& state, const Size& position) {
+      const Held sofar(rebuilder, "sofar", state, start);
+      return across(
+          [&](const std::vector<Size>& point, const Size& slot) { return next(sofar.at({slot}), point, position); });
+    };
+    return build::call(Transpose, {foldOver(rebuilder, ScanSeq, build::call(ToPrivate, {first}), along.extent, step)});
+  };
+  return tiled(rebuilder, axes, {&width, 1}, std::bind_front(globalNest, std::ref(rebuilder)), strip);
+}
+
+Term downColumns(const Rows& rows, std::optional<std::int64_t> most, const Scheduling& scheduling) {
+  Graph& graph = scheduling.graph;
+  const Monoid& monoid = rows.monoid;
+  const Reduction& source = rows.source;
+  const Exprs elements = monoid.lifted(source.elements);
+  if (most && *most <= 4 * columnBlock)
+    return scannedColumns(monoid, rows.axes, source.initial, source.axis, elements, scheduling);
+
+  const Axis block = graph.axis("block", divideUp(rows.length(), columnBlock));
+  std::vector<Axis> blocks = rows.axes;
+  blocks.insert(blocks.begin(), block);
+  const Held totals =
+      blockTotals(monoid, blocks, source.axis, elements, block, columnBlock, Direction::Columns, scheduling);
+  const Term running =
+      scannedColumns(monoid, rows.axes, monoid.neutral(), block, totals.at(indicesOf(blocks)), scheduling);
+  // The blocks come first in memory, and last among a stage's axes.
+  std::vector<int> order(blocks.size());
+  std::iota(order.begin(), order.end(), -1);
+  order[0] = static_cast<int>(rows.axes.size());
+  const Held carries = Held::inGlobalMemory(scheduling.rebuilder, "carries", permute(running, order), monoid.neutral());
+  std::vector<Size> before = indicesOf(blocks);
+  before[0] = before[0] - 1;
+  const Exprs start = monoid.finished(source.initial, monoid.masked(atLeast(block.index(), 1), carries.at(before)));
+  const Axis step = graph.axis("k", columnBlock);
+  const Exprs values =
+      Substitution(graph, {{source.axis.symbol, block.index() * columnBlock + step.index()}})(elements);
+  std::iota(order.begin(), order.end(), 1);
+  order.back() = 0;
+  return joinedRows(rows, permute(scannedColumns(monoid, blocks, start, step, values, scheduling), order));
 }
 
 }  // namespace
@@ -300,12 +383,16 @@ Term scheduleScan(const Stage& stage, const Scheduling& scheduling) {
                   source,
                   Monoid(scheduling.graph, source.op, scheduling.target.floatMode)};
   if (rows.monoid.usesAny(rows.axes) || rows.length().constant().value_or(shortRow + 1) <= shortRow) return {};
+  if (volumeOf(rows.axes) >= fewestColumns &&
+      walksColumns(source.elements, source.axis.symbol, rows.axes.back().symbol)) {
+    return bySize(scheduling.rebuilder, rows.length(), std::array{columnBlock},
+                  [&](std::optional<std::int64_t> most) { return downColumns(rows, most, scheduling); });
+  }
   if (!scheduling.isGpu()) {
     const std::vector<std::int64_t> limits(rows.axes.empty() ? 0 : 1, cpuBlock / cpuLanes);
     return bySize(scheduling.rebuilder, rows.length(), limits,
                   [&](std::optional<std::int64_t> most) { return onCpu(rows, most, scheduling); });
   }
-  if (volumeOf(rows.axes) >= enoughColumns && !walksRows(source.elements, source.axis.symbol, rows.axes)) return {};
   const std::int64_t tile = TileScan(rows, std::nullopt, scheduling).tileLength();
   const auto limits = rows.axes.empty() ? std::vector<std::int64_t>() : std::vector{quotientUp(tile, treeRadix), tile};
   return bySize(scheduling.rebuilder, rows.length(), limits, [&](std::optional<std::int64_t> most) {

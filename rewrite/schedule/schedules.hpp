@@ -47,4 +47,7 @@ Term schedulePointwise(const Stage& stage, const Scheduling& scheduling);
 /// The points in parallel, and everything at one point in sequence. It never declines.
 Term schedulePlainly(const Stage& stage, const Scheduling& scheduling);
 
+/// A `scatter` of variables as high-level code that runs in parallel, or no term where it is too short to gain.
+Term scatterInParallel(const Term& scatter, const Facts& facts);
+
 }  // namespace rise::stages

@@ -68,6 +68,9 @@ class Assembler {
   Term refine(const Term& term) const {
     std::vector<Term> parts = partsOf(term);
     const Facts& facts = graph_.facts();
+    if (calledPrimitive(term) == Primitive::Scatter && assembly_.scatter) {
+      if (const Term other = assembly_.scatter(term, facts)) return assembly_.recurse(other, facts);
+    }
     if (calledPrimitive(term) == Primitive::Iterate && parts[0].is(TermKind::Lambda)) {
       parts[0] = parts[0].withChildren({assembly_.recurse(parts[0].body(), facts)});
     } else if (const auto test = term.is(TermKind::If) ? conditionOf(parts[0], facts) : std::nullopt) {

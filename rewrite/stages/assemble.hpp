@@ -15,6 +15,8 @@ struct Assembly {
   std::function<Term(const Term&, const Facts&)> recurse;
   /// What a `let` binds for a stage that is read.
   std::function<Term(const Term&)> store;
+  /// Where it is set and gives a term, what stands for a `scatter`.
+  std::function<Term(const Term&, const Facts&)> scatter;
 };
 
 Term assemble(Graph& graph, const Pipeline& pipeline, const Assembly& assembly);

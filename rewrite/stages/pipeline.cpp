@@ -65,10 +65,30 @@ Value zipped(Graph& graph, const Value& tuple, int& depth) {
   return arrayValue(axis, zipped(graph, tupleValue(elements), depth));
 }
 
+/// A scan down columns: the whole of a stage that is no map, with its axes in another order.
+std::optional<Output> permutedOutput(Graph& graph, const Value& value) {
+  std::vector<Axis> axes;
+  const Value* element = &value;
+  for (; element->axis; element = element->parts.data()) axes.push_back(*element->axis);
+  const Exprs scalars = scalarsOf(*element);
+  if (scalars.empty() || !scalars[0]->is(NodeKind::Read) || scalars[0]->stage->kind != StageKind::Scan)
+    return std::nullopt;
+  const std::vector<Size>& indices = scalars[0]->sizes;
+  const std::vector<Size> own = indicesOf(axes);
+  if (!std::ranges::is_permutation(indices, own)) return std::nullopt;
+  const auto order = mapped(
+      own, [&](const Size& index) { return static_cast<int>(std::ranges::find(indices, index) - indices.begin()); });
+  std::vector<Axis> sorted = axes;
+  for (std::size_t position = 0; position < axes.size(); ++position) sorted[order[position]] = axes[position];
+  const Stage* stage = wholeStage(graph, arrayValue(sorted, *element));
+  return stage != nullptr ? std::optional(Output{.stage = stage, .order = order}) : std::nullopt;
+}
+
 std::optional<Output> wholeOutput(Graph& graph, const Value& value, ShortAxes shortAxes) {
   if (const Stage* stage = wholeStage(graph, value); stage != nullptr && stage->kind != StageKind::Map) {
     return Output{.stage = stage};
   }
+  if (auto permuted = permutedOutput(graph, value)) return permuted;
   int depth = 0;
   const bool isTuple = value.scalar == nullptr && !value.axis;
   auto output = denseOutput(graph, isTuple ? zipped(graph, value, depth) : value, shortAxes);
