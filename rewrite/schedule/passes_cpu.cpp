@@ -51,10 +51,7 @@ class Lanes : public Crew {
 
   Exprs total(const Monoid& monoid, const Range& range, const AtSlot& values) const override {
     std::int64_t width = lanes_ * (monoid.commutes() ? vectors_ : 1);
-    // Where each lane takes a run, an odd count keeps the runs out of each other's cache sets.
-    const Size least = divideUp(range.length, width);
-    const bool staggers = !monoid.commutes() && least % cpuLanes == 0 && lanes_ > 1;
-    const Size steps = staggers ? least + cpuLanes + 1 : least;
+    const Size steps = divideUp(range.length, width);
     Held totals = totalsInLanes(
         rebuilder_, monoid, MapSeqUnroll, width / lanes_, lanes_, steps, [&](const Size& step, const Size& slot) {
           const Size offset = monoid.commutes() ? step * width + slot : slot * steps + step;
@@ -159,10 +156,12 @@ std::vector<std::int64_t> limits(const Passes& /*passes*/, Direction direction) 
   return {longestUnsplit * blockOf(direction)};
 }
 
-std::optional<std::int64_t> blockLength(const Passes& /*passes*/, Direction direction, std::optional<std::int64_t> most,
+std::optional<std::int64_t> blockLength(const Passes& passes, Direction direction, std::optional<std::int64_t> most,
                                         const Target& /*target*/) {
   if (most && *most <= longestUnsplit * blockOf(direction)) return std::nullopt;
-  return blockOf(direction);
+  // Where each lane takes a run, one more cache line keeps the runs out of each other's cache sets.
+  const bool takesRuns = direction == Direction::Rows && !passes.longest().monoid.commutes();
+  return blockOf(direction) + (takesRuns ? cpuLanes * cpuLanes : 0);
 }
 
 Term kernel(Passes passes, Direction direction, std::optional<std::int64_t> most, const Scheduling& scheduling) {

@@ -126,6 +126,8 @@ class Fusion {
         const auto loops = loopsAround(site.anyRead(), *host);
         // Inside a loop that few threads run, a reduction would lose its own parallelism.
         if (hasLoop && host->parallelAxes().empty() && !loops.empty()) return false;
+        // Each tile of a scan or a histogram would repeat one that all its elements share.
+        if (hasLoop && host->kind != StageKind::Map && loops.size() == host->parallelAxes().size()) return false;
         if (hasLoop && !site.anyRead()->checks.empty() && !loops.empty()) return false;
         ++copies;
         evaluations += volumeOf(loops);
