@@ -226,6 +226,11 @@ std::optional<Size> simplerQuotient(const Facts& facts, const Size& dividend, co
   const auto constant = divisor.constant();
   std::vector<std::int64_t> guesses = {0, -1};
   if (constant > 0) guesses = {(Size(facts.lowest(rest).value_or(0)) / divisor).offset()};
+  // Most are the digits of one index with a constant range, for which a search for a proof is slow and finds nothing.
+  const Atom* atom = rest.atom();
+  const bool isDigits = atom != nullptr &&
+                        (atom->kind == AtomKind::Variable || (atom->kind == AtomKind::Divide && atom->left.variable()));
+  if (constant > 0 && isDigits && facts.highest(rest) >= *constant * (guesses[0] + 1)) return std::nullopt;
   for (const std::int64_t guess : guesses) {
     if (facts.proves(within(rest - divisor * guess, divisor))) return quotient + guess;
   }

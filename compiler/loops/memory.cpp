@@ -21,12 +21,17 @@ bool sameAxis(const Loop& left, const Loop& right) {
   return left.kind == right.kind && left.dimension == right.dimension;
 }
 
-/// The facts at each access of a block, in the order of `accessesOf`.
-void collectFacts(std::span<const Statement> block, Facts facts, std::vector<Facts>& result) {
+/// The facts at each access to a buffer, in the order of `accessesOf`.
+void collectFacts(std::span<const Statement> block, const Symbol& buffer, const Facts& facts,
+                  std::vector<Facts>& result) {
+  const auto isAccess = [&](const Statement& statement) {
+    return addressOf(statement) != nullptr && addressOf(statement)->buffer == buffer;
+  };
   for (const Statement& statement : block) {
-    if (const auto* bind = statement.as<BindIndex>()) facts = facts.withIndex(bind->index, max(bind->length, 1));
-    if (addressOf(statement) != nullptr) result.push_back(facts);
-    for (const Block* inner : blocksOf(statement)) collectFacts(*inner, factsInside(statement, *inner, facts), result);
+    if (isAccess(statement)) result.push_back(facts);
+    for (const Block* inner : blocksOf(statement)) {
+      if (anyStatement(*inner, isAccess)) collectFacts(*inner, buffer, factsInside(statement, *inner, facts), result);
+    }
   }
 }
 
@@ -98,13 +103,11 @@ class Placer {
   }
 
   static std::vector<Use> usesOf(const Buffer& buffer, const Block& scope, const Facts& facts) {
-    std::vector<Access> accesses = accessesOf(scope);
     std::vector<Facts> known;
-    collectFacts(scope, facts, known);
+    collectFacts(scope, buffer.symbol, facts, known);
     std::vector<Use> uses;
-    for (std::size_t position = 0; position < accesses.size(); ++position) {
-      if (accesses[position].address.buffer == buffer.symbol)
-        uses.push_back({std::move(accesses[position]), known[position]});
+    for (Access& access : accessesOf(scope)) {
+      if (access.address.buffer == buffer.symbol) uses.push_back({std::move(access), known[uses.size()]});
     }
     return uses;
   }

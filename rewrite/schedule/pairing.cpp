@@ -218,7 +218,8 @@ Term inEnoughParts(const Pairing& pairing, const Parallelism& wanted, const Sche
     // A number of parts that followed the sizes would put divisions in every index.
     constexpr std::int64_t parts = 16;
     return scheduling.rebuilder.branch(
-        Condition::constant(enough > 0) && atMost(4 * tasks, enough) && atLeast(length, parts * wanted.shortestPart),
+        enough > 0 ? atLeast(min(enough - 4 * tasks, length - parts * wanted.shortestPart), 0)
+                   : Condition::constant(false),
         [&] { return inParts(pairing, parts, scheduling, kernel); }, [&] { return kernel(pairing); });
   }
   std::int64_t parts = std::min(enough / tasks.offset(), length.offset() / wanted.shortestPart);
