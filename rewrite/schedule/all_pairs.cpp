@@ -19,6 +19,7 @@ using enum Primitive;
 
 /// With fewer points there is too little to share.
 constexpr double fewestPoints = 16;
+constexpr double longReduction = 4096;
 constexpr std::int64_t shortestPart = 128;
 
 /// The registers that a work-item should spend on its points, and the most that one point may need.
@@ -159,16 +160,27 @@ class PairsKernel {
   }
 
   /// A test of the point against the element, such as `i != j`, as one of data. Lanes may then differ in it freely.
-  Expr testOfData(Expr test) {
-    const Size& size = test->condition.size();
-    const auto weight = test->condition.isComparison() ? coefficientOf(size, point_.symbol) : std::nullopt;
-    if (!weight || !weight->constant() || *weight == 0) return test;
-    const Condition::Kind kind = test->condition.kind();
-    const Primitive comparison = kind == Condition::Kind::Zero      ? Equal
-                                 : kind == Condition::Kind::NonZero ? NotEqual
-                                                                    : GreaterEqual;
-    const Size own = *weight * point_.index();
-    return graph_.primitive(comparison, {held({graph_.index(own)})[0], graph_.index(own - size)}, ScalarType::Bool);
+  Expr testOfData(const Condition& condition) {
+    using Kind = Condition::Kind;
+    if (!condition.isComparison()) {
+      Expr result = graph_.test(Condition::join(condition.kind(), {}));
+      for (const Condition& part : condition.parts()) {
+        Expr decided = graph_.test(Condition::constant(condition.kind() == Kind::Any));
+        result = condition.kind() == Kind::All ? graph_.ifThenElse(testOfData(part), result, decided)
+                                               : graph_.ifThenElse(testOfData(part), decided, result);
+      }
+      return result;
+    }
+    Size own = 0;
+    for (const Monomial& monomial : condition.size().monomials()) {
+      if (variablesOf(graph_, Size(monomial)) == std::vector{point_.symbol}) own = own + Size(monomial);
+    }
+    if (own == 0) return graph_.test(condition);
+    const Primitive comparison = condition.kind() == Kind::Zero      ? Equal
+                                 : condition.kind() == Kind::NonZero ? NotEqual
+                                                                     : GreaterEqual;
+    return graph_.primitive(comparison, {held({graph_.index(own)})[0], graph_.index(own - condition.size())},
+                            ScalarType::Bool);
   }
 
   Reduction withOwnHeld() {
@@ -189,7 +201,9 @@ class PairsKernel {
       for (std::size_t position = 0; position < reads.size(); ++position)
         replacements[operands[position]] = reads[position];
     }
-    for (Expr test : nodesOf(rootsOf(pairing_.reduction), NodeKind::Test)) replacements[test] = testOfData(test);
+    for (Expr test : nodesOf(rootsOf(pairing_.reduction), NodeKind::Test)) {
+      if (test->uses(point_.symbol) && test->checks.empty()) replacements[test] = testOfData(test->condition);
+    }
     return replaced(graph_, pairing_.reduction, replacements);
   }
 
@@ -307,6 +321,10 @@ Term scheduleAllPairs(const Stage& stage, const Scheduling& scheduling) {
   auto paired = asAllPairs(scheduling.graph, stage);
   if (!paired || volumeOf(paired->pairing.sides) < fewestPoints) return {};
   Pairing& whole = paired->pairing;
+  // The work-items of a group do better to share each of a few long reductions.
+  if (scheduling.isGpu() && volumeOf(whole.sides) < gpuGroupSize * mostGpuLanes &&
+      estimate(whole.reduction.axis.extent) > longReduction)
+    return {};
   if (scheduling.isGpu()) whole.reduction = withInnerUnrolled(scheduling.graph, whole.reduction);
   const std::int64_t lanes = lanesFor(whole, scheduling);
   if (lanes == 0) return scheduleReducedContraction(*paired, scheduling);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/support.hpp"
+#include "rewrite/schedule/loops.hpp"
 #include "rewrite/stages/access.hpp"
 #include "rewrite/stages/operators.hpp"
 #include "rewrite/stages/substitute.hpp"
@@ -24,10 +25,9 @@ Reduction flattened(Graph& graph, const Reduction& outer, FloatMode mode) {
     return outer;
   }
   Reduction both = outer;
-  both.axis = graph.axis("k", outer.axis.extent * inner.axis.extent);
-  const Size radix = graph.facts().simplify(max(inner.axis.extent, 1));
-  both.elements = Substitution(graph, {{outer.axis.symbol, both.axis.index() / radix},
-                                       {inner.axis.symbol, both.axis.index() % radix}})(inner.elements);
+  const std::array axes = {outer.axis, inner.axis};
+  both.axis = graph.axis("k", pointCount(axes));
+  both.elements = Substitution(graph, bindAxes(axes, indicesAt(graph, axes, both.axis.index())))(inner.elements);
   return both;
 }
 

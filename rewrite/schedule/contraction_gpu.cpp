@@ -283,7 +283,7 @@ Term contractOnGpu(const Pairing& pairing, const Contraction& contraction, const
   const Shape large = fitted(largeTiles, pairing, contraction, target);
   const Shape small = fitted(smallTiles, pairing, contraction, target);
   if (small.perItem == large.perItem) return inShape(large, groupsPerUnit);
-  const Size groups = large.groups(pairing) * product(mapped(pairing.batch, std::mem_fn(&Axis::extent)));
+  const Size groups = large.groups(pairing) * pointCount(pairing.batch);
   return scheduling.rebuilder.branch(
       atLeast(2 * groups, 3 * target.computeUnits), [&] { return inShape(large, 0); },
       [&] { return inShape(small, groupsPerUnit); });

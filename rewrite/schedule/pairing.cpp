@@ -14,6 +14,9 @@
 namespace rise::stages {
 namespace {
 
+/// One work-item combines the parts of a point.
+constexpr std::int64_t mostParts = 512;
+
 bool anyUses(const Exprs& nodes, const Axis& axis) {
   return std::ranges::any_of(nodes, [&](Expr node) { return node->uses(axis.symbol); });
 }
@@ -102,15 +105,10 @@ std::optional<PairedStage> paired(Graph& graph, const Stage& stage, Expr reduce,
   Pairing pairing{.batch = stage.axes, .element = stage.element};
   SizeSubstitution digits;
   for (const auto& group : groups) {
-    pairing.sides.push_back(graph.axis("point", product(mapped(group, std::mem_fn(&Axis::extent)))));
-    Size rest = pairing.sides.back().index();
-    for (const Axis& axis : group | std::views::reverse) {
-      std::erase_if(pairing.batch, [&](const Axis& other) { return other.symbol == axis.symbol; });
-      const Size radix = graph.facts().simplify(max(axis.extent, 1));
-      digits.emplace(axis.symbol, &axis == group.data() ? rest : rest % radix);
-      rest = rest / radix;
-    }
+    pairing.sides.push_back(graph.axis("point", pointCount(group)));
+    digits.merge(bindAxes(group, indicesAt(graph, group, pairing.sides.back().index())));
   }
+  std::erase_if(pairing.batch, [&](const Axis& axis) { return digits.contains(axis.symbol); });
   const auto [results, kept] = withOneReduction(graph, stage, reduce);
   Substitution flat(graph, digits);
   pairing.results = flat(results);
@@ -212,7 +210,7 @@ Term inEnoughParts(const Pairing& pairing, const Parallelism& wanted, const Sche
                    const PairingKernel& kernel) {
   if (pairing.reduction.grouping != Grouping::Free) return kernel(pairing);
   const Size& length = pairing.reduction.axis.extent;
-  const Size tasks = wanted.tasks * product(mapped(pairing.batch, std::mem_fn(&Axis::extent)));
+  const Size tasks = wanted.tasks * pointCount(pairing.batch);
   const std::int64_t enough = wanted.perUnit * scheduling.target.computeUnits;
   if (!tasks.constant() || !length.constant()) {
     // A number of parts that followed the sizes would put divisions in every index.
@@ -222,7 +220,7 @@ Term inEnoughParts(const Pairing& pairing, const Parallelism& wanted, const Sche
                    : Condition::constant(false),
         [&] { return inParts(pairing, parts, scheduling, kernel); }, [&] { return kernel(pairing); });
   }
-  std::int64_t parts = std::min(enough / tasks.offset(), length.offset() / wanted.shortestPart);
+  std::int64_t parts = std::min({enough / tasks.offset(), length.offset() / wanted.shortestPart, mostParts});
   // A few elements over the limit are not worth another part.
   if (wanted.longestPart > 0)
     parts = std::max(parts, (length.offset() - wanted.longestPart / 8) / wanted.longestPart + 1);
