@@ -266,10 +266,18 @@ class KernelPrinter {
     define(extract.result, extract.result.type == ScalarType::Bool ? infix(lane, "!=", {"0"}) : lane);
   }
 
+  void printGather(const Load& load) {
+    const Symbol& buffer = load.address.buffer;
+    const std::string function = operations_.gather(load.result, buffers_.at(buffer)->space, indexType_);
+    define(load.result, call(function, std::array{Text{name(buffer)}, index(load.address.index)}));
+  }
+
   void printOne(const Load& load) {
     reads_.insert(load.address.buffer);
     if (load.result.type == ScalarType::F16)
       return define(load.result, {fmt::format("vload_half(0, {})", pointer(load.address, "half"))});
+    const auto isVector = [&](const Symbol& variable) { return vectorIndices_.contains(variable); };
+    if (load.result.lanes > 1 && anyVariable(load.address.index, isVector)) return printGather(load);
     const Text value = element(load.address, load.result.lanes);
     define(load.result, load.result.type == ScalarType::Bool ? infix(value, "!=", {"0"}) : value);
   }
@@ -341,7 +349,46 @@ class KernelPrinter {
     close();
   }
 
+  void printReport(const BindIndex& bind, const std::string& failed, const std::string& wanted) {
+    open(fmt::format("if ({} && atomic_cmpxchg(&error->check, 0, {}) == 0)", failed, bind.check));
+    line(fmt::format("error->is_unsigned = {};", typeOf(bind.value) == ScalarType::U64 ? 1 : 0));
+    line(fmt::format("error->index = {};", wanted));
+    line(fmt::format("error->length = {};", index(bind.length).code));
+    close();
+  }
+
+  /// One test for all lanes. Of those that fail, the highest as an unsigned number is reported.
+  void printLanes(const BindIndex& bind, int lanes) {
+    vectorIndices_.insert(bind.index);
+    const std::string type = indexType_ + std::to_string(lanes);
+    const auto define = [&](const std::string& value) {
+      line(fmt::format("const {} {} = {};", type, name(bind.index), value));
+    };
+    if (bind.isInside) return define(fmt::format("convert_{}({})", type, operand(bind.value).code));
+    const Variable wide{Symbol::fresh("wanted"), ScalarType::U64, lanes};
+    const std::string convert = "convert_" + operations_.valueType(wide.type, lanes);
+    declare(wide, call(convert, std::array{operand(bind.value)}));
+    const std::string length = converted("ulong", index(bind.length)).code;
+    define(fmt::format("convert_{0}({1}) & convert_{0}({1} < {2})", type, name(wide.symbol), length));
+    if (bind.check == 0) return;
+
+    const Variable mask{Symbol::fresh("reports"), ScalarType::Bool, lanes};
+    declare(mask, operand(bind.reports, lanes));
+    Variable highest{Symbol::fresh("highest"), wide.type, lanes};
+    declare(highest, {fmt::format("{} & {}({})", name(wide.symbol), convert, name(mask.symbol))});
+    while (highest.lanes > 1) {
+      const Text halves{fmt::format("max({0}.lo, {0}.hi)", name(highest.symbol))};
+      highest = {Symbol::fresh("highest"), wide.type, highest.lanes / 2};
+      declare(highest, halves);
+    }
+    printReport(bind, fmt::format("{} >= {} && any({})", name(highest.symbol), length, name(mask.symbol)),
+                name(highest.symbol));
+  }
+
   void printOne(const BindIndex& bind) {
+    if (lanesOf(bind.value) > 1) return printLanes(bind, lanesOf(bind.value));
+    if (bind.isInside)
+      return line(fmt::format("const {} {} = {};", indexType_, name(bind.index), operand(bind.value).code));
     const Variable wide{Symbol::fresh("wanted"), ScalarType::I64};
     declare(wide, converted("long", operand(bind.value)));
     const std::string wanted = name(wide.symbol);
@@ -351,11 +398,7 @@ class KernelPrinter {
     if (bind.check == 0) return;
     const std::string reports =
         conditionOf(bind.reports) == Condition() ? "" : operand(bind.reports).at(Binding::Comparison) + " && ";
-    open(fmt::format("if ({}!({}) && atomic_cmpxchg(&error->check, 0, {}) == 0)", reports, inside, bind.check));
-    line(fmt::format("error->is_unsigned = {};", typeOf(bind.value) == ScalarType::U64 ? 1 : 0));
-    line(fmt::format("error->index = {};", wanted));
-    line(fmt::format("error->length = {};", length));
-    close();
+    printReport(bind, fmt::format("{}!({})", reports, inside), wanted);
   }
 
   void printOne(const Allocate& allocate) {
@@ -425,6 +468,7 @@ class KernelPrinter {
   int depth_ = 0;
   std::unordered_map<Symbol, const Buffer*> buffers_;
   std::unordered_map<Symbol, int> uses_;
+  std::set<Symbol> vectorIndices_;
   std::unordered_map<Symbol, std::string> names_;
   std::unordered_map<std::string, int> counts_;
   std::map<Symbol, Waiting> waiting_;

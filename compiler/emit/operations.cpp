@@ -104,6 +104,16 @@ Text Operations::pack(ScalarType type, std::span<const Text> lanes) {
   return {call("(" + valueType(type, static_cast<int>(lanes.size())) + ")", scalars).code, Binding::Prefix};
 }
 
+std::string Operations::gather(const loops::Variable& result, AddressSpace space, const std::string& indexType) {
+  const std::string type = valueType(result.type, result.lanes);
+  const std::string name = fmt::format("gather_{}_{}", nameOf(space), type);
+  std::vector<Text> lanes;
+  for (int lane = 0; lane < result.lanes; ++lane) lanes.push_back({fmt::format("from[at.s{:x}]", lane)});
+  return preamble_.need(
+      name, fmt::format("{} {}(const __{} {}* from, {}{} at) {{\n  return {};\n}}\n", type, name, nameOf(space),
+                        valueType(result.type), indexType, result.lanes, pack(result.type, lanes).code));
+}
+
 Text Operations::spread(ScalarType type, int lanes, const Text& scalar) {
   const Text lane = type == ScalarType::Bool ? prefix("-", converted("int", scalar)) : scalar;
   return {call1("(" + valueType(type, lanes) + ")", lane).code, Binding::Prefix};

@@ -44,6 +44,8 @@ class Operations {
   Text pack(ScalarType type, std::span<const Text> lanes);
   /// A scalar in every lane.
   Text spread(ScalarType type, int lanes, const Text& scalar);
+  /// The name of a function from a pointer and a vector of indices to the elements there.
+  std::string gather(const loops::Variable& result, AddressSpace space, const std::string& indexType);
   /// The operands have the result's lanes.
   Text compute(const loops::Compute& compute, std::span<const Text> operands);
   Text select(const loops::Select& select, const Text& condition, const Text& whenTrue, const Text& whenFalse);

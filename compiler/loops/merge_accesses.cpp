@@ -1,5 +1,6 @@
 // A GPU moves 16 aligned bytes for the price of 4. Scalar accesses to adjacent elements become one vector access: loads
-// where the first of them was, and stores where the last was.
+// where the first of them was, and stores where the last was. On a CPU this makes whole vectors again of
+// the lanes that several vectors interleave.
 #include <algorithm>
 
 #include "core/support.hpp"
@@ -10,6 +11,7 @@ namespace rise::loops {
 namespace {
 
 constexpr int widestBytes = 16;
+constexpr int mostLanes = 16;
 
 /// Loads, or stores, of one buffer at indices that differ by constants, with nothing between them that could interfere.
 struct Run {
@@ -21,7 +23,7 @@ struct Run {
 
 class AccessMerger {
  public:
-  AccessMerger(Block& block, const Facts& facts) : block_(block), facts_(facts) {}
+  AccessMerger(Block& block, const Facts& facts, DeviceKind device) : block_(block), facts_(facts), device_(device) {}
 
   void run(const std::set<Symbol>& registers) {
     for (std::size_t place = 0; place < block_.size(); ++place) {
@@ -72,12 +74,13 @@ class AccessMerger {
   void close(Run run) {
     const Statement& any = block_[run.members.begin()->second];
     const ScalarType type = run.writes ? typeOf(any.as<Store>()->value) : any.as<Load>()->result.type;
-    if (bytesOf(type) < 4) return;
-    for (int lanes = widestBytes / bytesOf(type); lanes > 1; lanes /= 2) {
-      if (std::ssize(run.members) < lanes || !isMultiple(run.base, lanes, facts_)) continue;
+    const bool isGpu = device_ == DeviceKind::Gpu;
+    if (type == ScalarType::Bool || type == ScalarType::F16 || (!isGpu && !run.writes)) return;
+    for (int lanes = isGpu ? widestBytes / bytesOf(type) : mostLanes; lanes > (isGpu ? 1 : mostLanes - 1); lanes /= 2) {
+      if (std::ssize(run.members) < lanes || (isGpu && !isMultiple(run.base, lanes, facts_))) continue;
       for (auto first = run.members.begin(); first != run.members.end();) {
         const auto end = run.members.lower_bound(first->first + lanes);
-        if (first->first % lanes != 0 || std::distance(first, end) != lanes) {
+        if ((isGpu && first->first % lanes != 0) || std::distance(first, end) != lanes) {
           ++first;
           continue;
         }
@@ -90,7 +93,7 @@ class AccessMerger {
 
   void merge(const std::vector<std::size_t>& places, const Variable& vector) {
     Address address = *addressOf(block_[places[0]]);
-    address.isAligned = true;
+    address.isAligned = device_ == DeviceKind::Gpu;
     for (const std::size_t place : places) replacements_[place];
     if (block_[places[0]].as<Store>() != nullptr) {
       const auto values = mapped(places, [&](std::size_t place) { return block_[place].as<Store>()->value; });
@@ -105,21 +108,24 @@ class AccessMerger {
 
   Block& block_;
   const Facts& facts_;
+  DeviceKind device_;
   std::map<Symbol, std::vector<Run>> runs_;
   std::map<std::size_t, Block> replacements_;
 };
 
-void mergeIn(Block& block, const Facts& facts, const std::set<Symbol>& registers) {
+void mergeIn(Block& block, const Facts& facts, DeviceKind device, const std::set<Symbol>& registers) {
   for (Statement& statement : block) {
-    for (Block* inner : blocksOf(statement)) mergeIn(*inner, factsInside(statement, *inner, facts), registers);
+    for (Block* inner : blocksOf(statement)) mergeIn(*inner, factsInside(statement, *inner, facts), device, registers);
   }
-  AccessMerger(block, facts).run(registers);
+  AccessMerger(block, facts, device).run(registers);
 }
 
 }  // namespace
 
 void mergeAccesses(Plan& plan, Kernel& kernel) {
-  if (plan.target.kind == DeviceKind::Gpu) mergeIn(kernel.body, kernel.facts, privateBuffers(kernel.body));
+  const DeviceKind device = plan.target.kind;
+  mergeIn(kernel.body, kernel.facts, device,
+          device == DeviceKind::Gpu ? privateBuffers(kernel.body) : std::set<Symbol>());
 }
 
 }  // namespace rise::loops

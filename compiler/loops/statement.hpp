@@ -119,12 +119,15 @@ struct AtomicUpdate {
 
 /// Makes an integer that the program computed into an index variable: itself where it lies in `0 .. length - 1`,
 /// else 0. Where it lies outside and `reports` holds, the run fails with an error at `span`.
+/// A vector makes a vector of indices. Only a `Load` may use that, as a polynomial in it, and then gathers its lanes.
 struct BindIndex {
   Symbol index;
   Operand value;
   Size length;
   Operand reports;
   Span span;
+  /// Whether the value is known to lie in range.
+  bool isInside = false;
   /// What `ErrorRecord::check` says of it, once the checks are numbered.
   int check = 0;
 };

@@ -15,7 +15,9 @@ constexpr std::int64_t widest = 16;
 
 class Widener {
  public:
-  Widener(Symbol lane, int lanes) : lane_(std::move(lane)), lanes_(lanes) {}
+  /// Elements of the `racy` buffers may be another work-item's to write, so no load takes more of them than it needs.
+  Widener(Symbol lane, int lanes, DeviceKind device, const std::set<Symbol>& racy)
+      : lane_(std::move(lane)), lanes_(lanes), device_(device), racy_(racy) {}
 
   /// Leaves the block in pieces where it fails.
   bool run(Block& block) {
@@ -27,21 +29,46 @@ class Widener {
  private:
   Variable fresh(ScalarType type, int lanes) const { return {Symbol::fresh("t"), type, lanes}; }
 
+  /// A size or a condition, with the lane's own copy of each computed index.
   template <class Symbolic>
-  Symbolic inLane(const Symbolic& symbolic, int lane) const {
-    return substitute(symbolic, SizeSubstitution{{lane_, lane}});
+  Symbolic inLane(const Symbolic& symbolic, int lane, Block& out) const {
+    SizeSubstitution indices{{lane_, lane}};
+    std::set<Symbol> variables;
+    if (!computed_.empty()) collectVariables(symbolic, variables);
+    for (const Symbol& variable : variables) {
+      if (!computed_.contains(variable)) continue;
+      BindIndex one = computed_.at(variable);
+      one.index = Symbol::fresh(variable.name());
+      one.value = laneOf(one.value, lane, out);
+      one.reports = Condition::constant(false);
+      indices.emplace(variable, Size(one.index));
+      out.emplace_back(std::move(one));
+    }
+    return substitute(symbolic, indices);
   }
+
+  bool hasComputed(const Size& size) const {
+    return anyVariable(size, [&](const Symbol& variable) { return computed_.contains(variable); });
+  }
+  bool isVarying(const Symbol& index) const { return index == lane_ || computed_.contains(index); }
+  bool varies(const Size& size) const {
+    return anyVariable(size, [&](const Symbol& variable) { return isVarying(variable); });
+  }
+
+  bool isAdjacent(const Size& index) const { return !varies(index - Size(lane_)); }
 
   /// Makes the operand a vector where it depends on the lane, and says whether it does.
   bool widen(Operand& operand, Block& out) {
     if (auto* variable = std::get_if<Variable>(&operand)) {
       if (varying_.contains(variable->symbol)) variable->lanes = lanes_;
-    } else if (freeSymbols(alone(Branch{operand})).contains(lane_)) {
+    } else if (!std::holds_alternative<Scalar>(operand) &&
+               std::ranges::any_of(freeSymbols(alone(Branch{operand})),
+                                   [&](const Symbol& index) { return isVarying(index); })) {
       Pack pack{fresh(typeOf(operand), lanes_)};
       for (int lane = 0; lane < lanes_; ++lane) {
         const auto* size = std::get_if<Size>(&operand);
-        pack.lanes.push_back(size != nullptr ? Operand(inLane(*size, lane))
-                                             : inLane(std::get<Condition>(operand), lane));
+        pack.lanes.push_back(size != nullptr ? Operand(inLane(*size, lane, out))
+                                             : inLane(std::get<Condition>(operand), lane, out));
       }
       operand = pack.result;
       out.emplace_back(std::move(pack));
@@ -58,8 +85,8 @@ class Widener {
     if (auto* branch = statement.as<Branch>()) return addBranch(*branch, out);
     if (statement.as<AtomicUpdate>() != nullptr) return false;
     const Parts parts = partsOf(statement);
-    bool varies = false;
-    for (Operand* operand : parts.operands) varies = widen(*operand, out) || varies;
+    bool isWide = false;
+    for (Operand* operand : parts.operands) isWide = widen(*operand, out) || isWide;
     if (parts.address != nullptr && perLane_.contains(parts.address->buffer)) {
       parts.address->index = parts.address->index * lanes_ + Size(lane_);
     }
@@ -68,9 +95,9 @@ class Widener {
       return true;
     };
     const auto visitor =
-        Overloaded{[&](Load& load) { return !mentions(load.address.index, lane_) ? keep() : addLoad(load, out); },
-                   [&](Store& store) { return mentions(store.address.index, lane_) && addStore(store, out); },
-                   [&](BindIndex& /*bind*/) { return !varies && keep(); },
+        Overloaded{[&](Load& load) { return !varies(load.address.index) ? keep() : addLoad(load, out); },
+                   [&](Store& store) { return varies(store.address.index) && addStore(store, out); },
+                   [&](BindIndex& bind) { return !varies(bind.length) && (isWide ? addIndices(bind, out) : keep()); },
                    [&](Allocate& allocate) {
                      constexpr std::int64_t longest = 256;
                      if (allocate.buffer.length.offset() > longest) return false;
@@ -78,12 +105,10 @@ class Widener {
                      allocate.buffer.length = allocate.buffer.length * lanes_;
                      return keep();
                    },
-                   [&](Loop& loop) {
-                     return !mentions(loop.begin, lane_) && !mentions(loop.end, lane_) && run(loop.body) && keep();
-                   },
+                   [&](Loop& loop) { return !varies(loop.begin) && !varies(loop.end) && run(loop.body) && keep(); },
                    [&]<class Other>(Other& other) {
                      if constexpr (std::is_same_v<Other, Compute> || std::is_same_v<Other, Select>) {
-                       if (varies) vary(other.result);
+                       if (isWide) vary(other.result);
                        return keep();
                      }
                      return false;
@@ -91,32 +116,101 @@ class Widener {
     return std::visit(visitor, static_cast<StatementKinds&>(statement));
   }
 
+  /// The index becomes a vector of indices, with one check for them all.
+  bool addIndices(BindIndex& bind, Block& out) {
+    if (lanesOf(bind.value) == 1) {
+      const Pack copies{fresh(typeOf(bind.value), lanes_), std::vector(lanes_, bind.value)};
+      bind.value = copies.result;
+      out.emplace_back(copies);
+    }
+    computed_.emplace(bind.index, bind);
+    out.emplace_back(bind);
+    return true;
+  }
+
+  /// Whether the size is a polynomial in the computed indices, and has the lane in other monomials only.
+  bool isGathered(const Size& index) const {
+    const auto isOwnFactor = [&](const AtomPointer& atom) { return computed_.contains(atom->variable); };
+    return hasComputed(index) && std::ranges::all_of(index.monomials(), [&](const Monomial& monomial) {
+             return !hasComputed(Size(monomial)) || std::ranges::all_of(monomial.factors, [&](const AtomPointer& atom) {
+               return isOwnFactor(atom) || !varies(Size(atom));
+             });
+           });
+  }
+
+  void addGather(const Load& load, Block& out) {
+    Size own = 0;
+    for (const Monomial& monomial : load.address.index.monomials()) {
+      if (!hasComputed(Size(monomial)) && varies(Size(monomial))) own = own + Size(monomial);
+    }
+    const Size first = inLane(own, 0, out);
+    Pack distances{fresh(ScalarType::I64, lanes_)};
+    for (int lane = 0; lane < lanes_; ++lane) distances.lanes.emplace_back(inLane(own, lane, out) - first);
+    const BindIndex apart{Symbol::fresh("apart"), distances.result, 1, Condition::constant(false), {}, true};
+    append(out, {distances, apart,
+                 Load{load.result, {load.address.buffer, load.address.index - own + first + Size(apart.index)}}});
+  }
+
+  /// Lanes that lie close together, as with a small stride, are picked from a few vectors that cover them.
   bool addLoad(Load& load, Block& out) {
+    constexpr std::int64_t mostVectors = 4;
     vary(load.result);
-    if (coefficientOf(load.address.index, lane_) == Size(1)) {
-      out.emplace_back(Load{load.result, {load.address.buffer, inLane(load.address.index, 0)}});
+    const Symbol& buffer = load.address.buffer;
+    if (isAdjacent(load.address.index)) {
+      out.emplace_back(Load{load.result, {buffer, inLane(load.address.index, 0, out)}});
       return true;
     }
+    const bool hasVectors = load.result.type != ScalarType::Bool && load.result.type != ScalarType::F16;
+    if (device_ == DeviceKind::Cpu && hasVectors && isGathered(load.address.index)) {
+      addGather(load, out);
+      return true;
+    }
+    std::vector<Size> indices;
+    for (int lane = 0; lane < lanes_; ++lane) indices.push_back(inLane(load.address.index, lane, out));
+    const auto [low, high] = std::ranges::minmax(mapped(indices, std::mem_fn(&Size::offset)));
+    const bool isClose =
+        !racy_.contains(buffer) && high - low < mostVectors * lanes_ &&
+        std::ranges::all_of(
+            indices, [&](const Size& index) { return index.withOffset(0) == indices[0].withOffset(0); });
+    const int width = isClose ? std::min(lanes_, static_cast<int>(std::bit_floor<std::uint64_t>(high - low + 1))) : 1;
+    std::map<std::int64_t, Variable> covering;
     Pack pack{load.result};
-    for (int lane = 0; lane < lanes_; ++lane) {
-      const Variable scalar = fresh(load.result.type, 1);
-      out.emplace_back(Load{scalar, {load.address.buffer, inLane(load.address.index, lane)}});
-      pack.lanes.emplace_back(scalar);
+    for (const Size& index : indices) {
+      const std::int64_t start = std::min(low + (index.offset() - low) / width * width, high + 1 - width);
+      if (!isClose || !covering.contains(start)) {
+        out.emplace_back(Load{covering[start] = fresh(load.result.type, width), {buffer, index.withOffset(start)}});
+      }
+      pack.lanes.push_back(laneOf(covering[start], static_cast<int>(index.offset() - start), out));
     }
     out.emplace_back(std::move(pack));
     return true;
   }
 
   bool addStore(const Store& store, Block& out) const {
-    if (coefficientOf(store.address.index, lane_) == Size(1)) {
-      out.emplace_back(Store{{store.address.buffer, inLane(store.address.index, 0)}, store.value, lanes_});
+    if (isAdjacent(store.address.index)) {
+      out.emplace_back(Store{{store.address.buffer, inLane(store.address.index, 0, out)}, store.value, lanes_});
       return true;
     }
     for (int lane = 0; lane < lanes_; ++lane) {
       const Operand value = laneOf(store.value, lane, out);
-      out.emplace_back(Store{{store.address.buffer, inLane(store.address.index, lane)}, value});
+      out.emplace_back(Store{{store.address.buffer, inLane(store.address.index, lane, out)}, value});
     }
     return true;
+  }
+
+  /// Lets the checks in a side of a branch report only where that side is taken.
+  void restrictChecks(Block& block, const Branch& branch, const Block& side) {
+    rebuild(block, [&](Statement& statement, Block& out) {
+      for (Block* inner : blocksOf(statement)) restrictChecks(*inner, branch, side);
+      const Operand never = Condition::constant(false);
+      if (auto* bind = statement.as<BindIndex>(); bind != nullptr && conditionOf(bind->reports) != conditionOf(never)) {
+        Select reports{fresh(ScalarType::Bool, 1), branch.condition, bind->reports, never};
+        if (&side == &branch.whenFalse) std::swap(reports.whenTrue, reports.whenFalse);
+        bind->reports = reports.result;
+        out.emplace_back(std::move(reports));
+      }
+      out.push_back(std::move(statement));
+    });
   }
 
   bool addBranch(Branch& branch, Block& out) {
@@ -124,9 +218,10 @@ class Widener {
     const bool guardsLoads = conditionOf(branch.condition).has_value();
     const auto hasEffect = [&](const Statement& inner) {
       return inner.as<Compute>() == nullptr && inner.as<Select>() == nullptr && inner.as<Branch>() == nullptr &&
-             (guardsLoads || inner.as<Load>() == nullptr);
+             (guardsLoads || (inner.as<Load>() == nullptr && inner.as<BindIndex>() == nullptr));
     };
     if (widen(branch.condition, out)) {
+      for (Block* side : {&branch.whenTrue, &branch.whenFalse}) restrictChecks(*side, branch, *side);
       Block both = std::move(branch.whenTrue);
       append(both, std::move(branch.whenFalse));
       if (anyStatement(both, hasEffect)) return false;
@@ -146,6 +241,10 @@ class Widener {
 
   Symbol lane_;
   int lanes_;
+  DeviceKind device_;
+  const std::set<Symbol>& racy_;
+  /// The indices that are computed from data and differ between lanes.
+  std::map<Symbol, BindIndex> computed_;
   std::set<Symbol> varying_;
   /// Buffers allocated inside the loop, which now hold each lane's element side by side.
   std::set<Symbol> perLane_;
@@ -181,7 +280,10 @@ Block jammed(const std::vector<Block>& blocks) {
 
 class Vectorizer {
  public:
-  Vectorizer(const Target& target, const Block& body) : target_(target), private_(privateBuffers(body)) {}
+  Vectorizer(const Target& target, const Block& body)
+      : target_(target), racy_(writtenBuffers(body)), private_(privateBuffers(body)) {
+    for (const Symbol& buffer : private_) racy_.erase(buffer);
+  }
 
   void run(Block& block) {
     rebuild(block, [&](Statement& statement, Block& out) {
@@ -203,7 +305,12 @@ class Vectorizer {
   bool shouldUnroll(const Loop& loop) const {
     constexpr std::int64_t most = 64;
     if (!loop.end.constant() || loop.end.offset() > most) return false;
-    return target_.kind == DeviceKind::Gpu || std::ranges::any_of(accessesOf(loop.body), [&](const Access& access) {
+    if (target_.kind == DeviceKind::Gpu) return true;
+    // A CPU loses little by the stack, and a long body would take the driver seconds to build.
+    constexpr int longestBody = 48;
+    int statements = 0;
+    visitStatements(loop.body, [&](const Statement& /*statement*/) { ++statements; });
+    return statements <= longestBody && std::ranges::any_of(accessesOf(loop.body), [&](const Access& access) {
              return private_.contains(access.address.buffer) && access.address.index.withOffset(0) == Size(loop.index);
            });
   }
@@ -217,7 +324,7 @@ class Vectorizer {
     for (std::int64_t first = 0, width = 0; first < loop.end.offset(); first += width) {
       width = std::min<std::int64_t>(widest, std::bit_floor<std::uint64_t>(loop.end.offset() - first));
       Block part = cloned(loop.body, {{loop.index, width == 1 ? Size(first) : Size(loop.index) + first}});
-      if (width > 1 && !Widener(loop.index, static_cast<int>(width)).run(part)) return false;
+      if (width > 1 && !Widener(loop.index, static_cast<int>(width), target_.kind, racy_).run(part)) return false;
       vectors.push_back(std::move(part));
     }
     append(out, jammed(vectors));
@@ -225,6 +332,7 @@ class Vectorizer {
   }
 
   const Target& target_;
+  std::set<Symbol> racy_;
   std::set<Symbol> private_;
 };
 

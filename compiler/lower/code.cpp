@@ -159,6 +159,7 @@ std::vector<Value> Code::branch(const Value& condition, const Side& whenTrue, co
     const auto secondKnown = loops::conditionOf(second);
     if (known && firstKnown && secondKnown && isFlat) return choose(*known, *firstKnown, *secondKnown);
     made.merges.push_back({temporary(loops::typeOf(first)), first, second});
+    ranges_.note(made.merges.back());
     return made.merges.back().result;
   };
   for (std::size_t position = 0; position < results.size(); ++position) {
@@ -188,6 +189,7 @@ Value Code::compute(Primitive primitive, std::span<const Value> operands, Scalar
                            mapped(operands, [](const Value& value) { return value.operand; })};
   if (const auto constant = loops::folded(statement)) return scalarValue(*constant, defined);
   Value value = scalarValue(statement.result, defined);
+  ranges_.note(statement);
   add(std::move(statement));
   return value;
 }
@@ -204,17 +206,25 @@ Operand Code::both(const Operand& left, const Operand& right) {
 }
 
 Operand Code::isWithin(const Value& index, const Size& length) {
-  if (const auto known = indexOf(index)) return facts().simplify(within(*known, length));
+  if (const auto known = indexOf(index)) {
+    const auto bound = known->variable() ? boundIndices_.find(*known->variable()) : boundIndices_.end();
+    return facts().simplify(bound != boundIndices_.end() && bound->second == length ? atLeast(length, 1)
+                                                                                    : within(*known, length));
+  }
+  if (ranges_.provesWithin(index.operand, length, facts())) return Condition();
   // A negative index becomes a huge one.
   const auto widened = [&](const Value& value) { return compute(Primitive::Cast, std::array{value}, ScalarType::U64); };
   return compute(Primitive::Less, std::array{widened(index), widened(scalarValue(length))}, ScalarType::Bool).operand;
 }
 
 Size Code::bindIndex(const Value& index, const Size& length, const std::optional<Span>& checkedAt) {
-  hasCheck_ = hasCheck_ || checkedAt;
+  const bool isInside = !indexOf(index) && ranges_.provesWithin(index.operand, length, facts());
+  const bool isChecked = checkedAt && !isInside;
+  hasCheck_ = hasCheck_ || isChecked;
   const Symbol symbol = Symbol::fresh("index");
-  const Operand reports = checkedAt ? both(point_.defined, index.defined) : Condition::constant(false);
-  add(loops::BindIndex{symbol, index.operand, length, reports, checkedAt.value_or(Span())});
+  const Operand reports = isChecked ? both(point_.defined, index.defined) : Condition::constant(false);
+  add(loops::BindIndex{symbol, index.operand, length, reports, checkedAt.value_or(Span()), isInside});
+  boundIndices_.emplace(symbol, length);
   if (facts().proves(atLeast(length, 1))) point_.facts = facts().withIndex(symbol, length);
   return Size(symbol);
 }

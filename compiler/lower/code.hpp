@@ -4,6 +4,7 @@
 #include <list>
 
 #include "core/facts.hpp"
+#include "lower/ranges.hpp"
 #include "lower/value.hpp"
 
 namespace rise::lowering {
@@ -82,6 +83,9 @@ class Code {
 
   Point point_;
   Undefined undefined_;
+  Ranges ranges_;
+  /// The length that each was bound for. The facts forget it at the end of a branch, even of one that was decided.
+  std::unordered_map<Symbol, Size> boundIndices_;
   bool hasCheck_ = false;
   bool hasUndefined_ = false;
   std::size_t statements_ = 0;
