@@ -18,6 +18,8 @@ constexpr auto schedules = std::to_array<Schedule>({
     scheduleChain,
     scheduleScan,
     scheduleHistogram,
+    scheduleSlices,
+    schedulePhases,
     scheduleStencil,
     scheduleTransposition,
     schedulePointwise,

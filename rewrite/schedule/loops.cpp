@@ -60,6 +60,31 @@ Term reshaped(const Graph& graph, const Term& points, std::span<const Axis> axes
   return cut(result, axes[0].extent);
 }
 
+namespace {
+
+/// The array of `type` whose scalars, in order, are the lanes of the vectors that `next` gives.
+Term lanesOutermost(const Type& type, const std::function<Term()>& next) {
+  const auto listed = [](const std::vector<Term>& elements) { return Term::array(elements[0].type(), elements); };
+  const auto copied = [](const Term& vector) {
+    return build::call(MapLanes, {build::lambda("x", vector.type().element(), std::identity()), vector});
+  };
+  if (type.is(TypeKind::Scalar)) return build::call(AsScalar, {build::map(listed({next()}), copied, MapSeqUnroll)});
+  const auto types = type.isSequence() ? std::vector(type.length().offset(), type.element()) : type.children();
+  const auto parts = mapped(types, [&](const Type& part) { return lanesOutermost(part, next); });
+  if (type.isSequence()) return build::call(Transpose, {listed(parts)});
+  Term zipped = parts.back();
+  for (std::size_t part = parts.size() - 1; part-- > 0;) zipped = build::call(Zip, {parts[part], zipped});
+  if (parts.size() == 2) return zipped;
+  return build::map(zipped, [&](Term nested) {
+    std::vector<Term> components;
+    for (; components.size() + 1 < parts.size(); nested = build::snd(nested)) components.push_back(build::fst(nested));
+    components.push_back(nested);
+    return Term::tuple(std::move(components));
+  });
+}
+
+}  // namespace
+
 Term loop(Rebuilder& rebuilder, Primitive map, const Axis& axis, const Element& element, std::vector<Size> sizes) {
   const bool isSequential = map == MapSeq || map == MapSeqUnroll;
   const Term function = rebuilder.indexFunction(axis, element, isSequential ? Hoisting::Allowed : Hoisting::Stops);
@@ -110,6 +135,21 @@ bool canJoinLanes(const Type& type) {
 Term joinLanes(const Term& vectors) {
   if (vectors.type().element().is(TypeKind::Vector)) return build::call(AsScalar, {vectors});
   return build::call(Transpose, {build::map(build::call(Transpose, {vectors}), joinLanes)});
+}
+
+Term pointsInVectors(Rebuilder& rebuilder, const Axis& axis, std::int64_t lanes, const Exprs& scalars,
+                     const Type& type) {
+  if (lanes == 1) return loop(rebuilder, MapSeq, axis, [&] { return rebuilder.build(scalars, type); });
+  if (canJoinLanes(type)) return joinLanes(vectorLoop(rebuilder, MapSeq, axis, lanes, scalars, type));
+  const Term point =
+      rebuilder.indexFunction(axis, [&] { return tupleOrSingle(rebuilder.build(scalars)); }, Hoisting::Allowed);
+  const auto points = [&](const Term& indices) {
+    return build::let("vectors", build::call(MapLanes, {point, indices}), [&](const Term& vectors) {
+      int component = 0;
+      return lanesOutermost(type, [&] { return componentOf(vectors, component++, scalars.size()); });
+    });
+  };
+  return build::call(Join, {build::map(build::call(AsVector, {lanes}, {iota(axis.extent)}), points, MapSeq)});
 }
 
 Term tiled(Rebuilder& rebuilder, std::span<const Axis> axes, std::span<const Size> sizes,

@@ -32,6 +32,9 @@ Term vectorLoop(Rebuilder& rebuilder, Primitive map, const Axis& axis, std::int6
 bool canJoinLanes(const Type& type);
 /// The result of `vectorLoop` as the array of its points.
 Term joinLanes(const Term& vectors);
+/// The array of `type` along the axis, from a sequential loop over vectors. The type may hold tuples.
+Term pointsInVectors(Rebuilder& rebuilder, const Axis& axis, std::int64_t lanes, const Exprs& scalars,
+                     const Type& type);
 
 /// Covers `axes` with tiles: the last of them with tiles of `sizes`, the others one index at a time. `nest` makes the
 /// loops over the tiles, and `tile` the array of one tile, over the tiled axes, from its first index on every axis. A

@@ -18,8 +18,8 @@ constexpr double enoughTasks = 64;
 
 bool isWorthVectors(const Stage& stage) {
   const Axis& row = stage.axes.back();
-  return stage.kind == StageKind::Map && canJoinLanes(stage.element) && estimate(row.extent) >= cpuLanes &&
-         isContiguous(stage.body, row.symbol) && nodesOf(stage.body, NodeKind::Check).empty();
+  return stage.kind == StageKind::Map && estimate(row.extent) >= cpuLanes &&
+         (isPlainMap(stage) || isContiguous(stage.body, row.symbol));
 }
 
 /// `length` points of the last axis from `origin`, which holds an index for every axis.
@@ -28,8 +28,7 @@ Term run(const Stage& stage, Rebuilder& rebuilder, std::vector<Size> origin, con
   const Axis axis = graph.axis("x", roundUp(length, lanes));
   origin.back() = origin.back() + axis.index();
   const Exprs body = bodyAt(graph, stage, origin);
-  if (lanes == 1) return loop(rebuilder, Primitive::MapSeq, axis, [&] { return rebuilder.build(body, stage.element); });
-  return cut(joinLanes(vectorLoop(rebuilder, Primitive::MapSeq, axis, lanes, body, stage.element)), length);
+  return cut(pointsInVectors(rebuilder, axis, lanes, body, stage.element), length);
 }
 
 Term onCpu(const Stage& stage, Rebuilder& rebuilder) {

@@ -40,6 +40,10 @@ Term scheduleScan(const Stage& stage, const Scheduling& scheduling);
 Term scheduleHistogram(const Stage& stage, const Scheduling& scheduling);
 /// Points that read an array across its rows, through tiles in local memory or in the cache.
 Term scheduleTransposition(const Stage& stage, const Scheduling& scheduling);
+/// A chain of stages that shuffle within small slices: one kernel, with the chain's arrays in local or private memory.
+Term scheduleSlices(const Stage& stage, const Scheduling& scheduling);
+/// Up-sampling and concatenation: each point computes all their phases.
+Term schedulePhases(const Stage& stage, const Scheduling& scheduling);
 /// The stage with the stencils that feed it, in overlapped tiles that stream through circular buffers.
 Term scheduleStencil(const Stage& stage, const Scheduling& scheduling);
 /// On a GPU, stages with no loop of their own: all points as one row, and several of them for each work-item.

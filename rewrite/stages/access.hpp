@@ -51,5 +51,9 @@ double estimate(const Size& size);
 double volumeOf(std::span<const Axis> axes);
 /// Roughly the arithmetic instructions that one evaluation takes, with each reduction's body counted once.
 int costOf(std::span<const Expr> roots);
+/// The instructions that storing a point and loading it again are worth.
+inline constexpr double costOfStoring = 32;
+/// The same for a load at an index that comes from the data.
+inline constexpr double costOfGathering = 8;
 
 }  // namespace rise::stages

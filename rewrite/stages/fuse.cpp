@@ -3,6 +3,7 @@
 #include "rewrite/stages/fuse.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <ranges>
 
 #include "core/support.hpp"
@@ -19,8 +20,6 @@ constexpr std::size_t mostSites = 256;
 /// Evaluations for each point of a stage: what counts as none repeated, and the most that is ever accepted.
 constexpr double noRepeats = 1.25;
 constexpr double mostRepeats = 4;
-/// The instructions that storing a point and loading it again are worth.
-constexpr double costOfStoring = 32;
 constexpr int costOfCheapFunction = 8;
 /// A stage that is so many times larger than its readers exists only to be reduced.
 constexpr double farLarger = 16;
@@ -59,11 +58,19 @@ bool isReadThroughWindow(const Graph& graph, const Sites& sites) {
          }) != offsets.end();
 }
 
+template <class Item>
+std::vector<Item> picked(const std::vector<Item>& items, const std::vector<std::size_t>& places) {
+  return mapped(places, [&](std::size_t place) { return items[place]; });
+}
+
 class Fusion {
  public:
   explicit Fusion(Graph& graph) : graph_(graph) {}
 
   Pipeline run(const Pipeline& pipeline) {
+    for (const Stage* stage : pipeline.stages) {
+      if (isPlainMap(*stage)) chainCosts_[stage] = chainCostOf(*stage, pipeline);
+    }
     for (const Stage* stage : pipeline.stages | std::views::reverse) {
       const auto& readers = pipeline.readers.at(stage);
       const bool isOutput = std::ranges::count(readers, nullptr) > 0;
@@ -85,6 +92,25 @@ class Fusion {
   }
 
  private:
+  /// A point's cost, with that of the stages that would follow this one into its readers. Judged one by one, each
+  /// step of a long chain would seem cheap enough to repeat.
+  double chainCostOf(const Stage& stage, const Pipeline& pipeline) const {
+    double cost = costOf(stage.body);
+    std::unordered_map<const Stage*, std::set<std::vector<Size>, BySizes>> points;
+    for (Expr read : nodesOf(stage.body, NodeKind::Read)) {
+      points[read->stage].insert(read->sizes);
+      if (!read->checks.empty()) cost += costOfGathering;
+    }
+    for (const auto& [producer, own] : points) {
+      const auto found = chainCosts_.find(producer);
+      const auto count = static_cast<double>(own.size());
+      const bool follows = found != chainCosts_.end() && pipeline.readers.at(producer).size() == 1 &&
+                           count * volumeOf(stage.axes) <= noRepeats * volumeOf(producer->axes);
+      cost += count * (follows ? found->second : 1);
+    }
+    return cost;
+  }
+
   void addSites(const Exprs& roots, const std::map<std::size_t, const Stage*>& hosts) {
     for (Expr read : nodesOf(roots, NodeKind::Read)) {
       Site& site = sites_[read->stage][read->sizes];
@@ -143,7 +169,7 @@ class Fusion {
     const double repeats = evaluations / volume;
     if (repeats <= noRepeats) return true;
     return !hasLoop && repeats <= mostRepeats &&
-           (cost * (repeats - 1) <= costOfStoring || volume > farLarger * largestHost);
+           (chainCosts_.at(&stage) * (repeats - 1) <= costOfStoring || volume > farLarger * largestHost);
   }
 
   void inlineStage(const Stage& stage) {
@@ -159,12 +185,46 @@ class Fusion {
     kept_.push_back(&stage);
     if (stage.kind != StageKind::Map || outputs_.contains(&stage))
       return addSites(rootsOf(stage), {{stage.id, &stage}});
+    orient(stage);
     std::set<int> used;
     for (const auto& [indices, site] : sites_.at(&stage)) {
       for (const auto& [component, read] : site.reads) used.insert(component);
     }
     components_[&stage].assign(used.begin(), used.end());
     addSites(liveBody(stage), {{stage.id, &stage}});
+  }
+
+  std::vector<Axis> axesOf(const Stage& stage) const {
+    const auto order = orders_.find(&stage);
+    return order == orders_.end() ? stage.axes : picked(stage.axes, order->second);
+  }
+
+  /// For each of a read's indices, the place among the host's axes of the last one that it follows, or -1.
+  std::vector<int> placesIn(const Stage& host, const std::vector<Size>& indices) const {
+    const std::vector<Axis> axes = axesOf(host);
+    return mapped(indices, [&](const Size& index) {
+      auto place = static_cast<int>(axes.size()) - 1;
+      while (place >= 0 && !mentions(index, axes[place].symbol)) --place;
+      return place;
+    });
+  }
+
+  /// Turns a stage that all its readers read transposed, so that two transposes with it between them cancel.
+  void orient(const Stage& stage) {
+    std::vector<int> places;
+    for (const auto& [indices, site] : sites_.at(&stage)) {
+      for (const auto& [id, host] : site.hosts) {
+        if (host->kind != StageKind::Map || loopsAround(site.anyRead(), *host).size() > host->axes.size()) return;
+        places = placesIn(*host, indices);
+        const auto last = static_cast<int>(host->axes.size()) - 1;
+        if (places.empty() || places.back() < 0 || places.back() == last || std::ranges::count(places, last) == 0)
+          return;
+      }
+    }
+    std::vector<std::size_t>& order = orders_[&stage];
+    order.resize(places.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](std::size_t dimension) { return places[dimension]; });
   }
 
   Exprs liveBody(const Stage& stage) const {
@@ -180,11 +240,14 @@ class Fusion {
     if (const auto found = components_.find(node->stage); found != components_.end()) {
       component = static_cast<int>(std::ranges::lower_bound(found->second, component) - found->second.begin());
     }
-    return graph_.read(*rebuilt_.at(node->stage), component, fused.indicesOf(node), node->type);
+    std::vector<Size> indices = fused.indicesOf(node);
+    if (const auto order = orders_.find(node->stage); order != orders_.end()) indices = picked(indices, order->second);
+    return graph_.read(*rebuilt_.at(node->stage), component, std::move(indices), node->type);
   }
 
   void rebuild(const Stage& stage, Substitution& fused) {
     Stage result = stage;
+    result.axes = axesOf(stage);
     result.body = fused(liveBody(stage));
     if (stage.kind == StageKind::Map) result.body = mergeSiblingReductions(graph_, result.body, result.axes);
     if (components_.contains(&stage)) result.element = typeOf(result.body);
@@ -195,10 +258,13 @@ class Fusion {
   Graph& graph_;
   std::unordered_map<const Stage*, Sites> sites_;
   std::unordered_set<const Stage*> outputs_;
+  std::unordered_map<const Stage*, double> chainCosts_;
   /// From the last to the first.
   std::vector<const Stage*> kept_;
   /// The results that are read, of each kept stage that may lose some.
   std::unordered_map<const Stage*, std::vector<int>> components_;
+  /// For each stage that is turned, the old place of each of its axes.
+  std::unordered_map<const Stage*, std::vector<std::size_t>> orders_;
   std::unordered_map<Expr, Expr> inlined_;
   std::unordered_map<const Stage*, const Stage*> rebuilt_;
 };

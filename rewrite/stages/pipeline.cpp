@@ -123,6 +123,17 @@ Exprs rootsOf(const Stage& stage) {
   return roots;
 }
 
+bool isPlainMap(const Stage& stage) {
+  return stage.kind == StageKind::Map && nodesOf(stage.body, NodeKind::Reduce).empty();
+}
+
+bool isReadOnlyBy(const Pipeline& pipeline, const Stage& stage, std::span<const Stage* const> readers) {
+  const auto found = pipeline.readers.find(&stage);
+  return found != pipeline.readers.end() && std::ranges::all_of(found->second, [&](const Stage* reader) {
+           return std::ranges::find(readers, reader) != readers.end();
+         });
+}
+
 Pipeline pipelineOf(std::vector<Output> outputs) {
   Pipeline pipeline{.outputs = std::move(outputs)};
   const auto addReader = [&](const Stage* stage, const Stage* reader) {

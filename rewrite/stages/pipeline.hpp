@@ -39,5 +39,9 @@ Pipeline pipelineOf(std::vector<Output> outputs);
 
 /// The expressions in which a stage reads others.
 Exprs rootsOf(const Stage& stage);
+/// A `Map` stage with no reduction.
+bool isPlainMap(const Stage& stage);
+/// Whether the stage is part of the pipeline, and is no output and has no readers but these.
+bool isReadOnlyBy(const Pipeline& pipeline, const Stage& stage, std::span<const Stage* const> readers);
 
 }  // namespace rise::stages
