@@ -36,6 +36,11 @@ const Entry* rangeOf(const Entry* entry, const Symbol& variable) {
   return entry;
 }
 
+bool isStated(const Entry* entry, const Condition& condition) {
+  while (entry != nullptr && entry->condition != condition) entry = entry->older.get();
+  return entry != nullptr;
+}
+
 /// A size as `coefficient * atom + rest`.
 struct Pivot {
   AtomPointer atom;
@@ -310,32 +315,36 @@ Facts Facts::withRange(const Symbol& variable, const Size& low, const Size& high
 
 Facts Facts::assuming(const Condition& condition) const {
   Facts extended = *this;
-  if (condition.kind() == Kind::All) {
-    for (const Condition& part : condition.parts()) extended = extended.assuming(part);
-    return extended;
-  }
-  for (const Entry* entry = newest_.get(); entry != nullptr; entry = entry->older.get()) {
-    if (entry->condition == condition) return extended;
-  }
-  extended = with({.condition = condition});
-  if (!condition.isComparison()) return extended;
-  for (const Condition& consequence : consequences(condition)) extended = extended.assuming(consequence);
-  if (condition.kind() == Kind::NonZero && proves(atLeast(condition.size(), 0))) {
-    extended = extended.assuming(atLeast(condition.size(), 1));
-  }
-  if (const Atom* atom = condition.size().atom();
-      condition.kind() == Kind::Zero && atom != nullptr && atom->kind == AtomKind::Modulo) {
-    // A multiple of 4 that is at least 5 is at least 8.
-    const auto low = lowest(atom->left);
-    if (low && atom->right.constant() > 0)
-      extended = extended.assuming(atLeast(atom->left, roundUp(*low, atom->right)));
-  }
+  const std::function<void(const Condition&)> add = [&](const Condition& fact) {
+    if (fact.kind() == Kind::All) return void(std::ranges::for_each(fact.parts(), add));
+    if (isStated(extended.newest_.get(), fact)) return;
+    extended = extended.with({.condition = fact});
+    if (fact.isComparison()) std::ranges::for_each(consequences(fact), add);
+    if (fact.kind() == Kind::NonZero && extended.proves(atLeast(fact.size(), 0))) add(atLeast(fact.size(), 1));
+    if (const Atom* atom = fact.size().atom();
+        fact.kind() == Kind::Zero && atom != nullptr && atom->kind == AtomKind::Modulo) {
+      // A multiple of 4 that is at least 5 is at least 8.
+      const auto low = extended.lowest(atom->left);
+      if (low && atom->right.constant() > 0) add(atLeast(atom->left, roundUp(*low, atom->right)));
+    }
+  };
+  // It assumes nothing in turn, since that would take time exponential in the number of disjunctions.
+  const std::function<bool(const Condition&)> isRefuted = [&](const Condition& part) {
+    if (part.isComparison()) return extended.proves(!part);
+    return isStated(extended.newest_.get(), !part) ||
+           (part.kind() == Kind::All ? std::ranges::any_of(part.parts(), isRefuted)
+                                     : std::ranges::all_of(part.parts(), isRefuted));
+  };
+  add(condition);
   // A requirement under an `if` is a disjunction, which the test of that `if` narrows.
-  for (const Entry* entry = newest_.get(); entry != nullptr; entry = entry->older.get()) {
-    if (entry->condition.kind() != Kind::Any) continue;
-    std::vector<Condition> open = entry->condition.parts();
-    std::erase_if(open, [&](const Condition& part) { return extended.proves(!part); });
-    if (open.size() == 1) extended = extended.assuming(open[0]);
+  for (const Entry* seen = newest_.get(); seen != extended.newest_.get();) {
+    seen = extended.newest_.get();
+    for (const Entry* entry = newest_.get(); entry != nullptr; entry = entry->older.get()) {
+      if (entry->condition.kind() != Kind::Any) continue;
+      std::vector<Condition> open = entry->condition.parts();
+      std::erase_if(open, isRefuted);
+      if (open.size() == 1) add(open[0]);
+    }
   }
   return extended;
 }
@@ -348,9 +357,7 @@ bool Facts::proves(const Condition& condition) const {
   const Size& size = condition.size();
   if (condition.kind() == Kind::NonNegative) return nonNegative(size);
   if (condition.kind() == Kind::All) return std::ranges::all_of(condition.parts(), provesPart);
-  for (const Entry* entry = newest_.get(); entry != nullptr; entry = entry->older.get()) {
-    if (entry->condition == condition) return true;
-  }
+  if (isStated(newest_.get(), condition)) return true;
   if (condition.kind() == Kind::Zero) return nonNegative(size) && nonNegative(-size);
   if (condition.kind() == Kind::NonZero) return nonNegative(size - 1) || nonNegative(-size - 1);
   Facts otherwise = *this;

@@ -282,3 +282,17 @@ TEST_CASE("a size past 64 bits is refused", "[core][sizes]") {
   CHECK_THAT(errorOf([&] { huge * 3; }), ContainsSubstring("too large"));
   CHECK_THAT(errorOf([] { Size(INT64_MAX) + 1; }), ContainsSubstring("too large"));
 }
+
+TEST_CASE("the test of an if narrows any number of requirements under it", "[core][facts]") {
+  const Size n(Symbol::fresh("n"));
+  const Size m(Symbol::fresh("m"));
+  const Condition test = atLeast(n, 1) && (atMost(n * m, 100) || atLeast(m, 4096));
+  Facts facts;
+  Condition all;
+  for (int divisor = 2; divisor < 30; ++divisor) {
+    facts = facts.assuming(!test || divides(divisor, m + divisor * n + 1));
+    all = all && divides(divisor, m + 1);
+  }
+  CHECK(!facts.proves(all));
+  CHECK(facts.assuming(test).proves(all));
+}
