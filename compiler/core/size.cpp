@@ -277,7 +277,7 @@ Size operator/(const Size& left, const Size& right) {
 Size operator%(const Size& left, const Size& right) {
   if (right == 0) return 0;
   if (left.constant() && right.constant()) return floorModulo(left.offset(), right.offset());
-  const Size rest = separateMultiples(left, right).rest;
+  Size rest = separateMultiples(left, right).rest;
   if (rest == 0 || (rest.constant() && right.constant())) return rest;
   if (const auto divisor = right.constant(); divisor > 0) {
     if (const std::int64_t factor = commonFactor(rest, *divisor); factor > 1) {

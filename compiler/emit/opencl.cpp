@@ -113,9 +113,8 @@ class KernelPrinter {
     if (facts_.proves(atLeast(atom.left, 0) && atLeast(atom.right, 1))) {
       // Unsigned division needs no corrections.
       const std::string bits = "u" + indexType_;
-      return converted(indexType_,
-                       infix(converted(bits, operands[0]), isQuotient ? "/" : "%", converted(bits, operands[1])))
-          .code;
+      const Text divisor = atom.right.constant() ? operands[1] : converted(bits, operands[1]);
+      return converted(indexType_, infix(converted(bits, operands[0]), isQuotient ? "/" : "%", divisor)).code;
     }
     const std::string function = isQuotient ? "floor_divide" : "floor_modulo";
     const char* result = isQuotient ? "x / y - (x % y < 0)" : "x % y + (x % y < 0 ? y : 0)";
@@ -214,13 +213,19 @@ class KernelPrinter {
     print(block);
     after();
     flush();
+    // Where a guard's end is also that of a block with barriers, PoCL lets one work-item decide it for all.
+    if (vendor_ != OpenClVendor::Nvidia && contains<Barrier>(block) && block.back().as<Barrier>() == nullptr) {
+      printOne(Barrier{.local = true});
+    }
     angles_ = angles;
     facts_ = outside;
   }
 
   void printOne(const Compute& compute) {
-    const auto operands =
-        mapped(compute.operands, [&](const Operand& value) { return operand(value, compute.result.lanes); });
+    // C spreads a scalar beside a vector by itself, though not in a call or a reinterpretation.
+    const bool spreads = isFloat(compute.result.type) && compute.primitive <= Primitive::Div;
+    const auto operands = mapped(
+        compute.operands, [&](const Operand& value) { return operand(value, spreads ? 1 : compute.result.lanes); });
     const auto* first = std::get_if<Variable>(compute.operands.data());
     if (first != nullptr && isSineOrCosine(compute) && plan_.target.floatMode != FloatMode::Fast) {
       const char* member = compute.primitive == Primitive::Sin ? ".sine" : ".cosine";
@@ -287,7 +292,16 @@ class KernelPrinter {
     flush(store.address.buffer);
     if (typeOf(store.value) == ScalarType::F16)
       return line(fmt::format("vstore_half_rte({}, 0, {});", value.code, pointer(store.address, "half")));
-    line(fmt::format("{} = {};", element(store.address, store.lanes).code, value.code));
+    if (!store.bypassesCache)
+      return line(fmt::format("{} = {};", element(store.address, store.lanes).code, value.code));
+    const std::string macro = preamble_.need("STREAM", R"(#ifdef __clang__
+#define STREAM(pointer, value) __builtin_nontemporal_store(value, pointer)
+#else
+#define STREAM(pointer, value) (*(pointer) = (value))
+#endif
+)");
+    line(fmt::format("{}({}, {});", macro,
+                     pointer(store.address, operations_.valueType(typeOf(store.value), store.lanes)), value.code));
   }
 
   /// The update as one instruction, where the device has it.

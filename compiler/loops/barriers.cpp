@@ -124,13 +124,7 @@ class Converger {
       if (!contains<Barrier>(alone(statement))) return addGuarded(std::move(statement), guard, out);
       auto* branch = statement.as<Branch>();
       if (branch == nullptr || isUniform(branch->condition)) {
-        for (Block* inner : blocksOf(statement)) {
-          run(*inner, guard);
-          // Where a guard's end is also that of a branch with barriers, PoCL lets one work-item decide it for all.
-          if (branch != nullptr && contains<Barrier>(*inner) && inner->back().as<Barrier>() == nullptr) {
-            inner->emplace_back(Barrier{.local = true});
-          }
-        }
+        for (Block* inner : blocksOf(statement)) run(*inner, guard);
         return out.push_back(std::move(statement));
       }
       const Operand never = Condition::constant(false);

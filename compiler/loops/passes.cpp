@@ -43,6 +43,7 @@ constexpr auto passes = std::to_array<Pass>({
     {"separateInteriors", eachKernel<separateInteriors>},
     {"vectorize", eachKernel<vectorize>},
     {"splitVectors", eachKernel<splitVectors>},
+    {"streamStores", eachKernel<streamStores>},
     {"tidy", eachKernel<tidy>},
     {"removeNeedlessBarriers", eachKernel<removeNeedlessBarriers>},
     {"mergeAccesses", eachKernel<mergeAccesses>},

@@ -38,6 +38,8 @@ void splitVectors(Plan& plan, Kernel& kernel);
 void mergeAccesses(Plan& plan, Kernel& kernel);
 /// Says how far a GPU's driver should unroll the innermost loops of reductions.
 void unrollFolds(Plan& plan, Kernel& kernel);
+/// On a CPU, writes large results past the cache.
+void streamStores(Plan& plan, Kernel& kernel);
 /// Lets temporaries whose lives do not overlap share memory.
 void reuseTemporaries(Plan& plan);
 /// Works out each kernel's arguments, and numbers the index checks.

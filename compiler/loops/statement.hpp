@@ -96,6 +96,7 @@ struct Store {
   Address address;
   Operand value;
   int lanes = 1;
+  bool bypassesCache = false;
 };
 
 enum class Atomic {

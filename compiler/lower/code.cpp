@@ -200,7 +200,7 @@ Operand Code::both(const Operand& left, const Operand& right) {
   if (first && first->isTrue()) return right;
   if ((second && second->isTrue()) || left == right) return left;
   if (first && second) return *first && *second;
-  const Variable result = temporary(ScalarType::Bool);
+  Variable result = temporary(ScalarType::Bool);
   add(loops::Select{result, left, right, Scalar::ofBool(false)});
   return result;
 }

@@ -72,6 +72,7 @@ Value plainMap(Code& code, const Value& function, const Value& source, const Typ
 Value laneOf(const Value& vectors, const Size& lane) {
   if (vectors.type.is(TypeKind::Vector)) return vectors.at(lane);
   std::vector<Value> parts;
+  parts.reserve(vectors.type.children().size());
   for (std::int64_t part = 0; part < std::ssize(vectors.type.children()); ++part)
     parts.push_back(laneOf(vectors.at(part), lane));
   const Type type = Type::tuple(mapped(parts, [](const Value& part) { return part.type; }));

@@ -120,7 +120,7 @@ Value Storage::value(const Part& part) const {
     const Size index = code.facts().simplify(part.index);
     const auto load = [&](std::size_t leaf) -> Operand {
       if (leaf >= buffers().size()) return Condition();
-      const loops::Variable result{Symbol::fresh("t"), buffers()[leaf].type};
+      loops::Variable result{Symbol::fresh("t"), buffers()[leaf].type};
       code.add(loops::Load{result, {buffers()[leaf].symbol, index}});
       return result;
     };

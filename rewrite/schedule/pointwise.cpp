@@ -72,9 +72,9 @@ Term byColumns(const Stage& stage, Graph& graph, Rebuilder& rebuilder, std::int6
     return build::call(WithLocalSize, {width, groupSize / width, 1},
                        {tiled(rebuilder, stage.axes, tile, std::bind_front(globalNest, std::ref(rebuilder)), column)});
   };
-  const Condition isWide = graph.facts().simplify(atLeast(stage.axes.back().extent, wideGroup));
-  if (isWide.isTrue() || isWide.isFalse()) return inGroupsOf(isWide.isTrue() ? wideGroup : thinGroup);
-  return Term::ifThenElse(rebuilder.build(Exprs{graph.test(isWide)})[0], inGroupsOf(wideGroup), inGroupsOf(thinGroup));
+  return rebuilder.branch(
+      atLeast(stage.axes.back().extent, wideGroup), [&] { return inGroupsOf(wideGroup); },
+      [&] { return inGroupsOf(thinGroup); });
 }
 
 }  // namespace

@@ -12,6 +12,7 @@
 
 #include "core/support.hpp"
 #include "rewrite/schedule/loops.hpp"
+#include "rewrite/schedule/shared_rows.hpp"
 #include "rewrite/stages/assemble.hpp"
 #include "rewrite/stages/shapes.hpp"
 #include "rewrite/stages/substitute.hpp"
@@ -26,30 +27,21 @@ constexpr std::int64_t widestNarrowRow = 16;
 constexpr std::int64_t largestPrivateGpuRing = 256;
 constexpr std::int64_t largestPrivateCpuRing = 65536;
 
-enum class Loops { HighLevel, Unrolled, Sequential };
-
-std::int64_t roundDown(std::int64_t number, std::int64_t unit) { return number - (Size(number) % unit).offset(); }
-
-/// How the work-items of a group lie over a shared row.
-struct Sharing {
-  /// For each level, the first point that a work-item computes, relative to its first point of the result.
-  std::vector<std::int64_t> shifts;
-  /// The work-items at each end that only serve the halo.
-  std::int64_t before = 0;
-  std::int64_t after = 0;
-};
-
-Sharing sharingOf(const Stencil& stencil, std::int64_t lanes) {
-  Sharing sharing;
-  for (const Interval& reach : stencil.reach(stencil.axes.size() - 1)) {
-    const bool isLoaded = stencil.levels[sharing.shifts.size()].isInput;
-    const std::int64_t shift = roundDown(reach.low + (reach.high - reach.low) / 2, isLoaded ? lanes : 1);
-    sharing.shifts.push_back(shift);
-    sharing.before = std::max(sharing.before, divideUp(shift - reach.low, lanes).offset());
-    sharing.after = std::max(sharing.after, divideUp(reach.high - shift, lanes).offset());
-  }
-  return sharing;
+/// One vector, or one tuple of vectors, as an array of its points.
+Term scalarsOfVectors(const Term& vectors) {
+  const Type& element = vectors.type().element();
+  if (!element.is(TypeKind::Tuple)) return build::call(AsScalar, {vectors});
+  return build::let("fields", build::call(Unzip, {vectors}), [&](const Term& fields) {
+    return build::generate(element.children()[0].length(), [&](const Term& lane) {
+      int field = 0;
+      return Term::tuple(mapped(element.children(), [&](const Type& /*type*/) {
+        return build::index(build::call(AsScalar, {Term::project(field++, fields)}), lane);
+      }));
+    });
+  });
 }
+
+enum class Loops { HighLevel, Unrolled, Sequential };
 
 class RegionWriter {
  public:
@@ -71,7 +63,7 @@ class RegionWriter {
     extents_.insert(extents_.end(), region.extents.begin(), region.extents.end());
     if (rowRank > 0) extents_.back() = roundUp(extents_.back(), lanes_);
     if (streaming.items > 1) {
-      sharing_ = sharingOf(stencil, lanes_);
+      sharing_.emplace(stencil, streaming.items, lanes_);
       extents_.back() = lanes_;
     }
     findHalos();
@@ -146,7 +138,7 @@ class RegionWriter {
   /// The part of its halo that a level computes itself.
   Interval computed(std::size_t level, std::size_t axis) const {
     if (!sharing_ || axis + 1 < rank_) return halos_[level][axis];
-    return {sharing_->shifts[level], sharing_->shifts[level]};
+    return {sharing_->shift(level), sharing_->shift(level)};
   }
 
   void findHalos() {
@@ -219,7 +211,7 @@ class RegionWriter {
       rebuilder_.bindIndex(number, rest);
       if (!sharing_) return row(level, number);
       const Term own = sharedRow(level, number);
-      return level == 0 ? joinedResult(own) : part == Rows::Own ? own : withEdges(level, own);
+      return level == 0 ? sharing_->joined(own) : part == Rows::Own ? own : withEdges(level, own);
     };
     return {rebuilder_.function("step", stream.type().element(), body, Hoisting::Stops), stream};
   }
@@ -237,78 +229,14 @@ class RegionWriter {
     return {rebuilder_.function("ahead", ahead.type().element(), oldest, Hoisting::Stops), ahead};
   }
 
-  Term acrossItems(const std::function<Term(const Size&)>& element) {
-    const Axis item = graph_.axis("item", streaming_.items);
-    return loop(rebuilder_, MapLocal, item, [&] { return element(item.index()); }, {0});
-  }
-
   Term sharedRow(std::size_t level, const Axis& number) {
-    return acrossItems([&](const Size& item) {
-      item_ = item;
-      return row(level, number);
-    });
+    const Axis item = graph_.axis("item", streaming_.items);
+    item_ = item.index();
+    return loop(rebuilder_, MapLocal, item, [&] { return row(level, number); }, {0});
   }
 
-  /// One vector, or one tuple of vectors, as an array of its points.
-  static Term scalarsOfVectors(const Term& vectors) {
-    const Type& element = vectors.type().element();
-    if (!element.is(TypeKind::Tuple)) return build::call(AsScalar, {vectors});
-    return build::let("fields", build::call(Unzip, {vectors}), [&](const Term& fields) {
-      return build::generate(element.children()[0].length(), [&](const Term& lane) {
-        int field = 0;
-        return Term::tuple(mapped(element.children(), [&](const Type& /*type*/) {
-          return build::index(build::call(AsScalar, {Term::project(field++, fields)}), lane);
-        }));
-      });
-    });
-  }
-
-  /// Each work-item's points of a shared row, with those of its neighbours that the level's readers need.
-  Term withEdges(std::size_t level, const Term& rows) {
-    const Interval halo = halos_[level].back();
-    const std::int64_t first = halo.low - sharing_->shifts[level];
-    const std::int64_t end = lanes_ + halo.high - sharing_->shifts[level];
-    if (first == 0 && end == lanes_) return rows;
-    const Term own = rebuilder_.bind("own", build::call(ToPrivate, {rows}));
-    const auto pointOf = [&](const Term& item, std::int64_t lane) {
-      return build::index(build::index(own, item), build::integer(lane));
-    };
-    const auto eachItem = [&](const build::Body& body) {
-      return build::map(iota(streaming_.items), body, MapLocal, {0});
-    };
-    const auto listOf = [](const std::vector<Term>& points) { return Term::array(points[0].type(), points); };
-
-    std::vector<std::int64_t> swapped;
-    for (std::int64_t point = first; point < end; ++point) {
-      const std::int64_t lane = point - roundDown(point, lanes_);
-      if (lane != point && std::ranges::count(swapped, lane) == 0) swapped.push_back(lane);
-    }
-    Term edges;
-    if (!swapped.empty()) {
-      const Term given = eachItem([&](const Term& item) {
-        return listOf(mapped(swapped, [&](std::int64_t lane) { return pointOf(item, lane); }));
-      });
-      edges = rebuilder_.bind("edges", build::call(ToLocal, {build::call(Transpose, {given})}));
-    }
-    return eachItem([&](const Term& item) {
-      std::vector<Term> points;
-      for (std::int64_t point = first; point < end; ++point) {
-        const std::int64_t start = roundDown(point, lanes_);
-        if (start == 0) {
-          points.push_back(pointOf(item, point));
-          continue;
-        }
-        const Term edge =
-            build::index(edges, build::integer(std::ranges::find(swapped, point - start) - swapped.begin()));
-        points.push_back(build::call(Peek, {edge, build::call(Add, {item, build::integer(start / lanes_)})}));
-      }
-      return listOf(points);
-    });
-  }
-
-  Term joinedResult(const Term& rows) {
-    const Term from = sharing_->before == 0 ? rows : build::call(Drop, {sharing_->before}, {rows});
-    return build::call(Join, {cut(from, region_.extents.back() / lanes_)});
+  Term withEdges(std::size_t level, const Term& own) {
+    return sharing_->withEdges(rebuilder_, level, halos_[level].back(), own);
   }
 
   /// A level's fields at the point that `axes` name in its row, which is row `number` of a stream.
@@ -317,7 +245,7 @@ class RegionWriter {
     SizeSubstitution point;
     for (std::size_t axis = 0; axis < rank_; ++axis) {
       Size index = region_.origin[axis] + computed(level, axis).low;
-      if (sharing_ && axis + 1 == rank_) index = index + (item_ - sharing_->before) * lanes_;
+      if (sharing_ && axis + 1 == rank_) index = index + sharing_->firstPoint(item_);
       if (axis >= firstRowAxis_) index = index + axes[axis - firstRowAxis_].index();
       if (number && axis + 1 == firstRowAxis_) index = index + number->index();
       point.emplace(stencil_.axes[axis], index);
@@ -393,7 +321,7 @@ class RegionWriter {
   /// One for each row of the window, or one for the whole region.
   std::vector<std::vector<const Stage*>> buffers_;
   std::vector<Ring> rings_;
-  std::optional<Sharing> sharing_;
+  std::optional<SharedRows> sharing_;
   /// The work-item whose part of a shared row is being written.
   Size item_;
 };
@@ -422,11 +350,6 @@ Term streamedRegion(Rebuilder& rebuilder, const Stencil& stencil, const Region& 
   const auto row = std::span(region.extents).subspan(1);
   const Loops loops = streaming.items > 1 ? Loops::Unrolled : loopsFor(row);
   return RegionWriter(rebuilder, stencil, region, row.size(), loops, streaming).streamed();
-}
-
-std::int64_t sharedWidth(const Stencil& stencil, std::int64_t items, std::int64_t lanes) {
-  const Sharing sharing = sharingOf(stencil, lanes);
-  return std::max<std::int64_t>(items - sharing.before - sharing.after, 0) * lanes;
 }
 
 }  // namespace rise::stages

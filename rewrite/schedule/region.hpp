@@ -29,13 +29,9 @@ struct Streaming {
   std::int64_t lanes = 1;
   /// How many steps before their first use narrow inputs are loaded, so that the loads overlap with arithmetic.
   std::int64_t prefetch = 0;
-  /// Above one, the work-items of a group share each row, `lanes` points each. They swap the points at their edges
-  /// through local memory instead of each computing a halo. The region's width is then `sharedWidth`.
+  /// Above one, so many work-items share each row, and the region's width is that of their `SharedRows`.
   std::int64_t items = 1;
 };
-
-/// The points of a row that are left when so many work-items share it and its halo; none if the halo takes all.
-std::int64_t sharedWidth(const Stencil& stencil, std::int64_t items, std::int64_t lanes);
 
 /// Streams along the region's first dimension, with a ring of rows for each level: rotating registers where the rows
 /// are narrow, line buffers elsewhere.

@@ -7,6 +7,7 @@
 #include "rewrite/schedule/loops.hpp"
 #include "rewrite/schedule/region.hpp"
 #include "rewrite/schedule/schedules.hpp"
+#include "rewrite/schedule/shared_rows.hpp"
 
 namespace rise::stages {
 namespace {
@@ -101,7 +102,7 @@ std::optional<Tiling> sharedTiling(const Stencil& stencil, const Target& target,
   double best = 0.3;
   std::optional<Tiling> tiling;
   for (const std::int64_t items : {128, 64, 32}) {
-    const std::int64_t width = sharedWidth(stencil, items, lanes);
+    const std::int64_t width = SharedRows(stencil, items, lanes).width();
     if (width == 0 || items > target.workGroupSize) continue;
     const Size covered = extent.constant() ? extent : width;
     const double busy = estimate(covered) / std::max(1.0, estimate(divideUp(covered, width) * items * lanes));
