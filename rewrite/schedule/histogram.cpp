@@ -15,8 +15,6 @@ namespace {
 using enum Primitive;
 
 constexpr std::int64_t groupSize = 512;
-/// With a copy of the bins for each work-item of a warp, no two of them meet in a bank.
-constexpr std::int64_t warp = 32;
 constexpr std::int64_t mostLocalBytes = 32768;
 constexpr std::int64_t valuesPerStep = 16;
 constexpr std::int64_t usualSteps = 4;
@@ -134,7 +132,7 @@ class Histogram {
   }
 
   Term perWorkItem(std::int64_t leastLength) const {
-    const std::int64_t lanes = !scheduling_.isGpu() && nodesOf(stage_.body, NodeKind::Check).empty() ? cpuLanes : 1;
+    const std::int64_t lanes = scheduling_.isGpu() ? 1 : cpuLanes;
     const Size steps =
         rebuilder_.facts().simplify(max(leastLength / valuesPerStep, divideUp(bins_ * elementsPerBin, valuesPerStep)));
     return merged(steps * valuesPerStep, [&](std::span<const Axis> blocks) {
@@ -178,6 +176,7 @@ class Histogram {
     const std::int64_t blockLength = members * valuesPerStep * steps;
     const auto worthwhile =
         static_cast<std::int64_t>(static_cast<double>(blockLength) / (elementsPerBin * std::max(estimate(bins_), 1.0)));
+    // With a copy of the bins for each work-item of a warp, no two of them meet in a bank.
     const std::int64_t copies = powerOfTwoUpTo(std::min({warp, mostCopies, worthwhile}));
     std::int64_t lanes = gpuLanesFor(stage_.body, source_.axis.symbol);
     while (length % lanes != 0) lanes /= 2;
@@ -185,12 +184,9 @@ class Histogram {
     const auto ofBlock = [&](std::vector<Size> row) {
       const Size first = row.back() * blockLength;
       row.pop_back();
-      const auto overMembers = [&](const Size& count, const std::function<Term(const Size&)>& element) {
-        return mapOver(rebuilder_, MapLocal, "member", count, element, {0});
-      };
       std::vector<Held> components;
       for (std::size_t component = 0; component < source_.initial.size(); ++component) {
-        const Term pairs = overMembers(members, [&](const Size& member) {
+        const Term pairs = overMembers(rebuilder_, members, [&](const Size& member) {
           const auto load = [&](const Size& vector, const Size& lane) {
             const Size start = first + (vector * members + member) * lanes;
             return pairAt(row, start + lane, less(start, length));
@@ -200,13 +196,13 @@ class Histogram {
           });
         });
         Expr neutral = monoid_.neutral()[component];
-        const Term empty = build::call(
-            ToLocal, {overMembers(bins_ * copies, [&](const Size& /*place*/) { return widened(neutral); })});
+        const Term empty = build::call(ToLocal, {overMembers(rebuilder_, bins_ * copies,
+                                                             [&](const Size& /*place*/) { return widened(neutral); })});
         components.emplace_back(rebuilder_, "bins", updatedAtomically(component, empty, build::call(Join, {pairs})),
                                 Exprs{graph_.zero(atomicType(neutral->type))});
       }
       // Neighbours start at different copies, and so in different banks.
-      return overMembers(bins_, [&](const Size& bin) {
+      return overMembers(rebuilder_, bins_, [&](const Size& bin) {
         return termOf(rebuilder_, totalOf(rebuilder_, monoid_, copies, [&](const Size& copy) {
                         return narrowed(components, bin * copies + (bin + copy) % copies);
                       }));

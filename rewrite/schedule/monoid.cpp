@@ -29,6 +29,13 @@ std::int64_t Monoid::bytes() const {
   return total;
 }
 
+// NVIDIA's compiler takes exponential time over a long chain of choices in a loop.
+std::int64_t Monoid::mostInARow() const {
+  constexpr std::int64_t ofPrimitives = 32;
+  constexpr std::int64_t ofOthers = 4;
+  return commutes_ ? ofPrimitives : ofOthers;
+}
+
 Exprs Monoid::lifted(Exprs element) const {
   if (isFlagged()) element.push_back(graph_->literal(Scalar::ofInteger(flagType, 1)));
   return element;

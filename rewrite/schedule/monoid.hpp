@@ -15,6 +15,8 @@ class Monoid {
   bool commutes() const { return commutes_; }
   /// The size of one value.
   std::int64_t bytes() const;
+  /// How many applications of the operator may be written out one after another.
+  std::int64_t mostInARow() const;
   /// What the operator computes, and so all that it reads besides its operands.
   const Exprs& definition() const { return op_.results; }
 

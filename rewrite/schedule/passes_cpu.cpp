@@ -38,10 +38,8 @@ Held totalsInLanes(Rebuilder& rebuilder, const Monoid& monoid, Primitive map, st
   return {rebuilder, "totals", totals, monoid.neutral()};
 }
 
-/// Vectors pay unless the lanes would go one by one anyway.
-std::int64_t lanesFor(const Passes& passes, const Size& length) {
-  const bool hasChecks = !nodesOf(passes.roots(), NodeKind::Check).empty();
-  return hasChecks ? 1 : powerOfTwoUpTo(std::min(cpuLanes, length.constant().value_or(cpuLanes)));
+std::int64_t lanesFor(const Size& length) {
+  return powerOfTwoUpTo(std::min(cpuLanes, length.constant().value_or(cpuLanes)));
 }
 
 class Lanes : public Crew {
@@ -101,7 +99,7 @@ Term alongRows(Passes passes, std::optional<std::int64_t> most, const Scheduling
       return node->uses(longest.position) && costOf({&node, 1}) - costOf(varying) >= costOfKeeping;
     });
   }
-  const Lanes crew(rebuilder, lanesFor(passes, longest.range.length), most.value_or(0) >= longRow ? 2 : 1);
+  const Lanes crew(rebuilder, lanesFor(longest.range.length), most.value_or(0) >= longRow ? 2 : 1);
   return globalNest(rebuilder, passes.axes, [&] { return runPasses(rebuilder, passes, indicesOf(passes.axes), crew); });
 }
 
@@ -109,7 +107,7 @@ Term downColumns(const Passes& passes, const Scheduling& scheduling) {
   Rebuilder& rebuilder = scheduling.rebuilder;
   Graph& graph = scheduling.graph;
   const Size& columns = passes.axes.back().extent;
-  const std::int64_t lanes = lanesFor(passes, columns);
+  const std::int64_t lanes = lanesFor(columns);
   const std::int64_t widest = std::max<std::int64_t>(stripBytes / passes.longest().monoid.bytes() / lanes, 1);
   const std::int64_t needed = std::max<std::int64_t>(divideUp(columns, lanes).constant().value_or(widest / 8), 1);
   const std::int64_t vectors = quotientUp(needed, quotientUp(needed, widest));

@@ -15,15 +15,13 @@ using enum Primitive;
 
 constexpr std::int64_t usualGroup = 256;
 constexpr std::int64_t largestTeam = 512;
-/// Neighbours that read together fill whole memory transactions from this many, and whole warps from this many.
+/// Neighbours that read together fill whole memory transactions from this many.
 constexpr std::int64_t fewestAlongRow = 8;
-constexpr std::int64_t warp = 32;
 /// What a member takes in one step. It may take twice as much to finish in a single step.
 constexpr std::int64_t valuesPerStep = 16;
 /// Where the length is not known each value has a guard of its own. The driver lays several steps in a row.
 constexpr std::int64_t valuesPerGuardedStep = 4;
 constexpr std::int64_t mostBytesOfStep = 256;
-constexpr std::int64_t mostCostOfStep = 64;
 /// The longest row of unknown length that one work-group takes.
 constexpr std::int64_t rowOfGroup = 32768;
 constexpr std::int64_t treeRadix = 16;
@@ -34,7 +32,7 @@ constexpr std::int64_t usualSteps = 8;
 /// For the accuracy of float sums.
 constexpr std::int64_t mostSteps = 256;
 /// Where each member takes a run of its own, the runs stay short so that a warp reads from few pages.
-constexpr std::int64_t mostStepsOfRun = 4;
+constexpr std::int64_t mostStepsOfRun = 8;
 
 struct Shape {
   std::int64_t members = 1;
@@ -50,45 +48,57 @@ struct Shape {
   std::int64_t stepLength() const { return members * vectors * lanes; }
 };
 
+std::int64_t valuesOfStep(const Passes& passes) {
+  const Pass& longest = passes.longest();
+  if (!nodesOf(longest.elements, NodeKind::Reduce).empty()) return 1;
+  const std::int64_t guarded = passes.row ? 2 * valuesPerGuardedStep : valuesPerGuardedStep;
+  std::int64_t values = longest.range.end.constant() ? valuesPerStep : guarded;
+  for (const Pass& pass : passes.passes) {
+    values = std::min({values, mostBytesOfStep / pass.monoid.bytes(), pass.monoid.mostInARow()});
+  }
+  return powerOfTwoUpTo(values);
+}
+
+/// How many members share a row of `count` vectors, or of at most so many.
+std::int64_t membersAlongRow(const Passes& passes, const Shape& shape, std::int64_t count, const Target& target) {
+  const std::int64_t group = groupSizeFor(target, usualGroup);
+  const std::int64_t largest = groupSizeFor(target, largestTeam);
+  const std::int64_t filled = count / shape.vectors;
+  const bool isExact = passes.longest().range.length.constant().has_value();
+  // A larger team holds a longer row in its registers, and leaves fewer rows that are read again in the cache.
+  if (passes.row && filled > 2 * group && (!isExact || filled <= 2 * largest)) return largest;
+  // A bound says little of the real length, which may be far less.
+  const std::int64_t wanted = isExact ? filled : passes.row ? 2 * filled / 3 : filled / usualSteps;
+  return std::min(powerOfTwoUpTo(std::max(wanted, std::min(fewestAlongRow, count / 2))), group);
+}
+
 Shape shapeOf(const Passes& passes, Direction direction, std::optional<std::int64_t> most, const Target& target) {
   const Pass& longest = passes.longest();
-  const bool isSimple = nodesOf(longest.elements, NodeKind::Reduce).empty();
+  const std::int64_t values = valuesOfStep(passes);
   Shape shape;
   shape.interleaves = std::ranges::all_of(passes.passes, [](const Pass& pass) { return pass.monoid.commutes(); });
   const auto dividesAll = [&](std::int64_t lanes) {
     return std::ranges::all_of(passes.passes, [&](const Pass& pass) { return pass.range.end % lanes == 0; });
   };
-  if (direction == Direction::Rows && isSimple && (!passes.row || canJoinLanes(passes.element))) {
-    shape.lanes = gpuLanesFor(longest.elements, longest.position);
+  if (direction == Direction::Rows && (!passes.row || canJoinLanes(passes.element))) {
+    shape.lanes = std::min(gpuLanesFor(longest.elements, longest.position), values);
     while (!dividesAll(shape.lanes)) shape.lanes /= 2;
   }
-  const std::int64_t affordable = mostCostOfStep / std::max(costOf(longest.monoid.definition()), 1);
-  const std::int64_t values =
-      powerOfTwoUpTo(std::min({longest.range.end.constant() ? valuesPerStep : valuesPerGuardedStep,
-                               mostBytesOfStep / longest.monoid.bytes(), affordable}));
-  shape.vectors = isSimple ? std::max<std::int64_t>(values / shape.lanes, 1) : 1;
+  shape.vectors = values / shape.lanes;
 
   const std::int64_t group = groupSizeFor(target, usualGroup);
   const std::int64_t points = pointCount(passes.axes).constant() ? powerOfTwoFrom(volumeOf(passes.axes)) : usualGroup;
   const std::int64_t count = most ? std::max<std::int64_t>(quotientUp(*most, shape.lanes), 1) : INT32_MAX;
-  const std::int64_t filled = powerOfTwoUpTo(count / shape.vectors);
-  const bool isExact = longest.range.length.constant().has_value();
   if (direction == Direction::Rows) {
-    const std::int64_t largest = groupSizeFor(target, largestTeam);
-    const bool fitsLargest =
-        passes.row && isExact && count <= 2 * shape.vectors * largest && count > 2 * shape.vectors * group;
-    // A bound says little of the real length, which may be far less.
-    const std::int64_t wanted = isExact || !most ? filled : filled / usualSteps;
-    shape.members =
-        fitsLargest ? largest : std::min(std::max(wanted, std::min(fewestAlongRow, powerOfTwoUpTo(count / 2))), group);
+    shape.members = membersAlongRow(passes, shape, count, target);
   } else {
-    shape.members = std::min(filled, group / std::min({warp, points, group}));
+    shape.members = std::min(powerOfTwoUpTo(count / shape.vectors), group / std::min({warp, points, group}));
     shape.dimension = 1;
   }
   shape.teams = std::clamp<std::int64_t>(group / shape.members, 1, points);
-  if (isExact) {
+  if (longest.range.length.constant()) {
     const std::int64_t share = quotientUp(count, shape.members);
-    const std::int64_t steps = share <= 2 * shape.vectors && isSimple ? 1 : quotientUp(share, shape.vectors);
+    const std::int64_t steps = share <= 2 * shape.vectors && values > 1 ? 1 : quotientUp(share, shape.vectors);
     shape.vectors = quotientUp(share, steps);
   }
   return shape;
@@ -159,7 +169,7 @@ class Team : public Crew {
   }
 
   Term overMembers(std::int64_t count, const std::function<Term(const Size&)>& element) const {
-    return mapOver(rebuilder_, MapLocal, "member", count, element, {shape_.dimension});
+    return stages::overMembers(rebuilder_, count, element, shape_.dimension);
   }
 
   /// A member's values of one step. Beyond the end it repeats the last vector, so that no load needs a guard.
@@ -178,11 +188,11 @@ class Team : public Crew {
 std::vector<std::int64_t> limits(const Passes& passes, Direction direction) {
   constexpr std::int64_t shortColumn = 32;
   constexpr std::int64_t shortRow = 64;
-  constexpr std::int64_t rowOfWarp = 1024;
+  constexpr std::int64_t usualRow = 1024;
   if (direction == Direction::Columns) return {shortColumn};
   if (passes.axes.empty()) return {rowOfGroup};
-  if (passes.row) return {shortRow, rowOfWarp};
-  return {shortRow, rowOfWarp, rowOfGroup};
+  if (passes.row) return {2 * shortRow, usualRow, 3 * usualRow};
+  return {shortRow, usualRow, rowOfGroup};
 }
 
 std::optional<std::int64_t> blockLength(const Passes& passes, Direction direction, std::optional<std::int64_t> most,

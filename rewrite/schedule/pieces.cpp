@@ -13,8 +13,6 @@ namespace {
 
 using enum Primitive;
 
-constexpr std::int64_t mostUnrolledCost = 128;
-
 std::vector<Size> shapeOf(Expr read) {
   const Stage& stage = *read->stage;
   return stage.term ? leavesOf(stage.element)[read->component].shape : mapped(stage.axes, std::mem_fn(&Axis::extent));
@@ -39,6 +37,11 @@ Term mapOver(Rebuilder& rebuilder, Primitive map, const std::string& name, const
              const std::function<Term(const Size&)>& element, std::vector<Size> sizes) {
   const Axis axis = rebuilder.graph().axis(name, count);
   return loop(rebuilder, map, axis, [&] { return element(axis.index()); }, std::move(sizes));
+}
+
+Term overMembers(Rebuilder& rebuilder, const Size& count, const std::function<Term(const Size&)>& element,
+                 int dimension) {
+  return mapOver(rebuilder, MapLocal, "member", count, element, {dimension});
 }
 
 Term vectorsOf(Rebuilder& rebuilder, Primitive map, const Size& count, std::int64_t lanes,
@@ -86,7 +89,7 @@ Term foldOver(Rebuilder& rebuilder, Primitive fold, const Monoid& monoid, const 
 
 Exprs totalOf(Rebuilder& rebuilder, const Monoid& monoid, std::int64_t count, const Along& values) {
   if (count == 1) return values(0);
-  const Primitive fold = count * costOf(monoid.definition()) <= mostUnrolledCost ? ReduceSeqUnroll : ReduceSeq;
+  const Primitive fold = count <= monoid.mostInARow() ? ReduceSeqUnroll : ReduceSeq;
   return Held(rebuilder, "total", foldOver(rebuilder, fold, monoid, count, values), monoid.neutral()).at();
 }
 

@@ -7,6 +7,9 @@
 
 namespace rise::stages {
 
+/// The work-items of a GPU that access memory together.
+inline constexpr std::int64_t warp = 32;
+
 /// Scalars that depend on one index.
 using Along = std::function<Exprs(const Size& index)>;
 
@@ -34,6 +37,9 @@ Term termOf(Rebuilder& rebuilder, const Exprs& scalars);
 /// One of the maps over `count` indices; `sizes` holds the dimension of a map that has one.
 Term mapOver(Rebuilder& rebuilder, Primitive map, const std::string& name, const Size& count,
              const std::function<Term(const Size& index)>& element, std::vector<Size> sizes = {});
+/// A `mapLocal`.
+Term overMembers(Rebuilder& rebuilder, const Size& count, const std::function<Term(const Size& member)>& element,
+                 int dimension = 0);
 /// `count` vectors of `lanes` values of `type`, or plain values where `lanes` is one. `values` gets a vector's number
 /// and a lane.
 Term vectorsOf(Rebuilder& rebuilder, Primitive map, const Size& count, std::int64_t lanes,

@@ -146,15 +146,11 @@ class TileScan {
   }
   static Exprs unmarked(const Exprs& value) { return {value.begin(), value.end() - 1}; }
 
-  Term overMembers(std::int64_t count, const std::function<Term(const Size&)>& element) const {
-    return mapOver(rebuilder_, MapLocal, "member", count, element, {0});
-  }
-
   static Term inTileOrder(const Term& shares) { return build::call(Join, {build::call(Transpose, {shares})}); }
 
   /// The tile's elements, and then the scanned levels. What lies beyond the row's end reaches no result.
   std::vector<Held> loaded(const std::vector<Size>& row, const Size& first) const {
-    const Term elements = overMembers(members_, [&](const Size& member) {
+    const Term elements = overMembers(rebuilder_, members_, [&](const Size& member) {
       return vectorsOf(rebuilder_, MapSeqUnroll, vectors_, lanes_, [&](const Size& vector, const Size& lane) {
         Size number = first / lanes_ + vector * members_ + member;
         if (lanes_ > 1 && rows_.length() % lanes_ == 0) number = min(number, rows_.length() / lanes_ - 1);
@@ -162,14 +158,14 @@ class TileScan {
       });
     });
     std::vector<Held> parts = {Held(rebuilder_, "elements", build::call(ToPrivate, {elements}), monoid_.neutral())};
-    const Term totals = overMembers(members_, [&](const Size& member) {
+    const Term totals = overMembers(rebuilder_, members_, [&](const Size& member) {
       return mapOver(rebuilder_, MapSeqUnroll, "vector", vectors_, [&](const Size& vector) {
         return termOf(rebuilder_, withinVector(parts[0], member, vector).back());
       });
     });
     Along level = Held(rebuilder_, "totals", build::call(ToLocal, {inTileOrder(totals)}), monoid_.neutral()).along();
     for (const Level& shape : levels()) {
-      const Term runs = overMembers(shape.count / shape.radix, [&](const Size& run) {
+      const Term runs = overMembers(rebuilder_, shape.count / shape.radix, [&](const Size& run) {
         return foldOver(rebuilder_, ScanSeq, monoid_, shape.radix,
                         [&](const Size& k) { return level(run * shape.radix + k); });
       });
@@ -190,7 +186,7 @@ class TileScan {
   /// The tile's results, as vectors.
   Term scanned(const std::vector<Held>& parts, const Exprs& carry) const {
     const std::vector<Level> shapes = levels();
-    return inTileOrder(overMembers(members_, [&](const Size& member) {
+    return inTileOrder(overMembers(rebuilder_, members_, [&](const Size& member) {
       return mapOver(rebuilder_, MapSeqUnroll, "vector", vectors_, [&](const Size& vector) {
         Exprs before;
         Size position = vector * members_ + member;

@@ -13,12 +13,13 @@ namespace {
 
 using enum Primitive;
 
-constexpr std::int64_t largestSide = 64;
+constexpr std::int64_t usualSide = 64;
+constexpr std::int64_t widestSide = 256;
 /// This many neighbours fill a memory transaction.
 constexpr std::int64_t smallestSide = 8;
-constexpr std::int64_t warp = 32;
 constexpr std::int64_t groupSize = 256;
-constexpr std::int64_t mostTileBytes = 16384;
+constexpr std::int64_t mostPointsOfItem = 16;
+constexpr std::int64_t usualTileBytes = 16384;
 
 /// The results' rows run along the last axis, and those of `loaded` along the one before it.
 struct Crossing {
@@ -38,20 +39,24 @@ Exprs readsAcross(const Exprs& reads, const Axis& along, const Axis& last) {
   return across;
 }
 
-/// A tile that is thin one way is longer the other way.
-bool chooseTile(Crossing& crossing, const Target& target) {
+/// A tile that is thin one way is longer the other way. On a GPU, rows of the result that start inside a memory
+/// transaction get wider tiles, since each end of a piece of them is written twice.
+bool chooseTile(Crossing& crossing, const Scheduling& scheduling) {
+  const Size& columns = crossing.axes.back().extent;
+  const bool isRagged = scheduling.isGpu() && columns % smallestSide != 0;
+  const std::int64_t scale = isRagged && columns.constant() > widestSide ? 2 : 1;
   std::int64_t bytes = 0;
   for (Expr value : crossing.loaded) bytes += bytesOf(value->type);
-  const std::int64_t fitting = std::min(mostTileBytes, target.localMemoryBytes / 2) / bytes;
-  const std::int64_t points = std::min(powerOfTwoUpTo(fitting), largestSide * largestSide);
+  // A quarter is left for the padding.
+  const std::int64_t fitting = std::min(scale * usualTileBytes, scheduling.target.localMemoryBytes / 4 * 3) / bytes;
+  const std::int64_t points = std::min(powerOfTwoUpTo(fitting), scale * usualSide * usualSide);
   if (points < warp * smallestSide) return false;
-  const auto needed = [&](std::size_t fromLast) {
-    const auto extent = crossing.axes[crossing.axes.size() - fromLast].extent.constant();
-    return extent ? powerOfTwoFrom(static_cast<double>(*extent)) : largestSide;
+  const auto needed = [&](const Size& extent) {
+    return extent.constant() ? powerOfTwoFrom(estimate(extent)) : 2 * usualSide;
   };
-  const std::int64_t side = points >= largestSide * warp ? largestSide : warp;
-  crossing.height = std::min(needed(2), points / std::min(needed(1), side));
-  crossing.width = std::min(needed(1), points / crossing.height);
+  const std::int64_t side = isRagged ? std::max(points / warp, warp) : std::clamp(points / warp, warp, usualSide);
+  crossing.height = std::min(needed(crossing.axes.end()[-2].extent), points / std::min(needed(columns), side));
+  crossing.width = std::min(needed(columns), points / crossing.height);
   return true;
 }
 
@@ -102,7 +107,8 @@ Term inTiles(const Stage& stage, const Crossing& crossing, const Scheduling& sch
   };
   const auto nest = [&](std::span<const Axis> tiles, const Element& element) {
     if (!isGpu) return globalNest(rebuilder, tiles, element);
-    const std::int64_t items = groupSizeFor(scheduling.target, groupSize);
+    const std::int64_t items =
+        groupSizeFor(scheduling.target, std::max(groupSize, crossing.height * crossing.width / mostPointsOfItem));
     const std::int64_t across =
         std::min(std::clamp(std::min(crossing.height, crossing.width), smallestSide, warp), items);
     return build::call(WithLocalSize, {across, items / across, 1}, {gridNest(rebuilder, MapWorkGroup, tiles, element)});
@@ -135,7 +141,7 @@ Term scheduleTransposition(const Stage& stage, const Scheduling& scheduling) {
   std::iota(order.begin(), order.end(), 0);
   std::swap(order[along], order[order.size() - 2]);
   std::swap(crossing.axes[along], crossing.axes[order.size() - 2]);
-  if (!chooseTile(crossing, scheduling.target)) return {};
+  if (!chooseTile(crossing, scheduling)) return {};
   return permute(inTiles(stage, crossing, scheduling), order);
 }
 
