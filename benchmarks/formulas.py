@@ -25,6 +25,7 @@ class Library:
     cast: Callable[[Array, Any], Array]
     positions: Callable[[int, Array], Array]  # 0 to n-1, on the array's device
     zero_border: Callable[[Array], Array]  # one element wide, on every side
+    edge_border: Callable[[Array, tuple[int, int], tuple[int, int]], Array]  # above and below, left and right
     convolve: Callable[[Array, Array], Array]  # images n.h.w.c with filters y.x.c.k, where the filter fits
     fourier: Callable[[Array], Array]  # of each row of (real, imaginary) pairs
 

@@ -12,7 +12,7 @@ COLOURS = ((420, -120, -44), (-70, 390, -64), (10, -150, 396))
 
 
 def sobel(library: Library, image: Array) -> Array:
-    padded = clamped(library, clamped(library, image, -1, 1, 1), -2, 1, 1)
+    padded = library.edge_border(image, (1, 1), (1, 1))
     x = total([weight * (shifted(padded, i, 2) - shifted(padded, i, 0)) for i, weight in enumerate((1, 2, 1))])
     y = total([weight * (shifted(padded, 2, i) - shifted(padded, 0, i)) for i, weight in enumerate((1, 2, 1))])
     return library.alike.sqrt(x * x + y * y)
@@ -24,8 +24,8 @@ def along(array: Array, axis: int, positions: Array) -> Array:
 
 
 def clamped(library: Library, array: Array, axis: int, before: int, after: int) -> Array:
-    length = array.shape[axis]
-    return along(array, axis, (library.positions(before + length + after, array) - before).clip(0, length - 1))
+    widths, none = (before, after), (0, 0)
+    return library.edge_border(array, none, widths) if axis == -1 else library.edge_border(array, widths, none)
 
 
 def taps17(library: Library, image: Array, taps: Array) -> Array:

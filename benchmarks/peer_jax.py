@@ -26,6 +26,7 @@ LIBRARY = Library(
     cast=lambda array, element: array.astype(element),
     positions=lambda n, _: jnp.arange(n),
     zero_border=lambda array: jnp.pad(array, 1),
+    edge_border=lambda array, *widths: jnp.pad(array, [(0, 0)] * (array.ndim - 2) + list(widths), "edge"),
     convolve=partial(
         jax.lax.conv_general_dilated, window_strides=(1, 1), padding="VALID", dimension_numbers=("NHWC", "HWIO", "NHWC")
     ),

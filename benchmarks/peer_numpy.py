@@ -27,6 +27,7 @@ LIBRARY = Library(
     cast=lambda array, element: array.astype(element),
     positions=lambda n, _: np.arange(n),
     zero_border=lambda array: np.pad(array, 1),
+    edge_border=lambda array, *widths: np.pad(array, [(0, 0)] * (array.ndim - 2) + list(widths), "edge"),
     convolve=convolve,
     fourier=lambda pairs: np.fft.fft(pairs @ [1, 1j])[..., None].view(np.float64),
 )

@@ -25,6 +25,7 @@ LIBRARY = Library(
     cast=lambda array, element: array.to(element),
     positions=lambda n, like: torch.arange(n, device=like.device),
     zero_border=lambda array: torch.nn.functional.pad(array, (1, 1) * array.ndim),
+    edge_border=lambda array, rows, columns: torch.nn.functional.pad(array[None], (*columns, *rows), "replicate")[0],
     convolve=convolve,
     fourier=lambda pairs: torch.view_as_real(torch.fft.fft(torch.view_as_complex(pairs))),
 )

@@ -1,5 +1,6 @@
 """The slow steps that are not timed, for many workloads at once: making inputs, and filling the compilers' caches."""
 
+import importlib
 import multiprocessing
 import os
 from concurrent.futures import ProcessPoolExecutor
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from catalogue import WORKLOADS, Sizes
 from contender import Job
-from measure import release_memory, ways_of
+from measure import PEERS, release_memory, ways_of
 from ours import Rise
 
 CACHING_PEERS = ("compile", "jax")
@@ -42,3 +43,7 @@ def prepare(
         for name in reversed(sizes):
             caching = [peer for peer in peers[name] if peer in CACHING_PEERS]
             pool.submit(prepare_one, name, sizes[name], device, folder / name, rise, caching)
+        # Importing takes seconds, which are free now.
+        for peer in {peer for some in peers.values() for peer in some}:
+            with suppress(ImportError):
+                importlib.import_module(PEERS[peer][0])
