@@ -26,7 +26,7 @@ constexpr const char* nearLimit = "65536.0f";
 
 // Adding 1.5 * 2^23 rounds to whole quarter turns and leaves their count in the low bits. They are taken off in three
 // parts (Cody and Waite), and minimax polynomials cover the rest.
-std::string nearWaves(Preamble& preamble, int lanes) {
+std::string nearWaves(Preamble& preamble, int lanes, OpenClVendor vendor) {
   constexpr const char* definition = R"(__attribute__((always_inline)) {1} near_waves{0}(float{0} x) {{
   const float{0} shifted = fma(x, (float{0})(0.636619747f), (float{0})(12582912.0f));
   const float{0} turns = shifted - 12582912.0f;
@@ -37,14 +37,25 @@ std::string nearWaves(Preamble& preamble, int lanes) {
   const float{0} s = r * (((-0.000195030691f * square + 0.00833207089f) * square - 0.166666538f) * square + 1.0f);
   const float{0} c = ((-0.0013587008f * square + 0.0416555069f) * square - 0.499998838f) * square + 1.0f;
   const int{0} count = as_int{0}(shifted);
-  const float{0} sine = (count & 1) != 0 ? c : s;
-  const float{0} cosine = (count & 1) != 0 ? -s : c;
-  const {1} both = {{(count & 2) != 0 ? -sine : sine, (count & 2) != 0 ? -cosine : cosine}};
-  return both;
+{2}  return both;
 }}
 )";
-  return preamble.need("near_waves" + widthOf(lanes),
-                       fmt::format(definition, widthOf(lanes), pairType(preamble, lanes)));
+  constexpr const char* portableTurn = R"(  const float{0} sine = (count & 1) != 0 ? c : s;
+  const float{0} cosine = (count & 1) != 0 ? -s : c;
+  const {1} both = {{(count & 2) != 0 ? -sine : sine, (count & 2) != 0 ? -cosine : cosine}};
+)";
+  // The same, in the one form of which NVIDIA's assembler makes both tests with one instruction.
+  constexpr const char* nvidiaTurn = R"(  sine_cosine both;
+  asm("{ .reg .pred odd, flips; .reg .b32 one, two; .reg .f32 ns, a, b, na, nb;"
+      "and.b32 one, %4, 1; setp.ne.u32 odd, one, 0; and.b32 two, %4, 2; setp.ne.u32 flips, two, 0;"
+      "neg.f32 ns, %2; selp.f32 a, %3, %2, odd; selp.f32 b, ns, %3, odd;"
+      "neg.f32 na, a; neg.f32 nb, b; selp.f32 %0, na, a, flips; selp.f32 %1, nb, b, flips; }"
+      : "=f"(both.sine), "=f"(both.cosine) : "f"(s), "f"(c), "r"(count));
+)";
+  const std::string type = pairType(preamble, lanes);
+  const std::string turn =
+      vendor == OpenClVendor::Nvidia && lanes == 1 ? nvidiaTurn : fmt::format(portableTurn, widthOf(lanes), type);
+  return preamble.need("near_waves" + widthOf(lanes), fmt::format(definition, widthOf(lanes), type, turn));
 }
 
 // Lane by lane, since PoCL's vector functions spoil a small lane beside a huge one.
@@ -64,7 +75,7 @@ std::string farWave(Preamble& preamble, int lanes) {
 
 }  // namespace
 
-SineAndCosine sineAndCosine(Preamble& preamble, int lanes) {
+SineAndCosine sineAndCosine(Preamble& preamble, int lanes, OpenClVendor vendor) {
   constexpr const char* definition = R"(__attribute__((always_inline)) {1} sine_and_cosine{0}(float{0} x) {{
   {1} both;
 {2}  const float{0} size = fabs(x);
@@ -81,7 +92,7 @@ SineAndCosine sineAndCosine(Preamble& preamble, int lanes) {
   // A GPU has few lanes, and chooses between scalars in fewer steps than between vectors.
   constexpr int mostScalars = 4;
   if (lanes == 1 || lanes > mostScalars) {
-    near = fmt::format("  both = {}(x);\n", nearWaves(preamble, lanes));
+    near = fmt::format("  both = {}(x);\n", nearWaves(preamble, lanes, vendor));
     isFar = fmt::format("{}(size > {})", lanes == 1 ? "" : "any", nearLimit);
   } else {
     std::string largest = "size.s0";
@@ -89,7 +100,7 @@ SineAndCosine sineAndCosine(Preamble& preamble, int lanes) {
       near += fmt::format(
           "  const sine_cosine lane{0} = {1}(x.s{0});\n"
           "  both.sine.s{0} = lane{0}.sine;\n  both.cosine.s{0} = lane{0}.cosine;\n",
-          lane, nearWaves(preamble, 1));
+          lane, nearWaves(preamble, 1, vendor));
       if (lane > 0) largest = fmt::format("fmax({}, size.s{})", largest, lane);
     }
     isFar = largest + " > " + nearLimit;

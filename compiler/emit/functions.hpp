@@ -1,6 +1,7 @@
 // Functions of `float` that are worth more than a call of OpenCL's own. All stay within OpenCL's error bounds.
 #pragma once
 
+#include "emit/opencl.hpp"
 #include "emit/operations.hpp"
 
 namespace rise::emit {
@@ -10,7 +11,7 @@ struct SineAndCosine {
   std::string type;
   std::string function;
 };
-SineAndCosine sineAndCosine(Preamble& preamble, int lanes);
+SineAndCosine sineAndCosine(Preamble& preamble, int lanes, OpenClVendor vendor);
 
 /// `exp` on a vector of a CPU, where it is inlined and so some times faster than the driver's.
 std::string exponential(Preamble& preamble, int lanes);

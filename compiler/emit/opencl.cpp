@@ -246,7 +246,7 @@ class KernelPrinter {
   std::string sineAndCosineOf(const Variable& angle, const Text& value) {
     const auto [pair, isNew] = angles_.try_emplace(angle.symbol, Symbol::fresh("angle"));
     if (isNew) {
-      const auto [type, function] = emit::sineAndCosine(preamble_, angle.lanes);
+      const auto [type, function] = emit::sineAndCosine(preamble_, angle.lanes, vendor_);
       line(fmt::format("const {} {} = {}({});", type, name(pair->second), function, value.code));
     }
     return name(pair->second);
