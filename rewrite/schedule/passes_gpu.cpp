@@ -32,7 +32,7 @@ constexpr std::int64_t usualSteps = 8;
 /// For the accuracy of float sums.
 constexpr std::int64_t mostSteps = 256;
 /// Where each member takes a run of its own, the runs stay short so that a warp reads from few pages.
-constexpr std::int64_t mostStepsOfRun = 8;
+constexpr std::int64_t mostStepsOfRun = 4;
 
 struct Shape {
   std::int64_t members = 1;
