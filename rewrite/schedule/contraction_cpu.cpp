@@ -125,7 +125,11 @@ class PanelKernel {
     Reduction runs{.axis = graph_.axis("run", hasRuns ? along_.extent / k.extent : 1),
                    .grouping = Grouping::Sequential};
     const Size first = hasRuns ? runs.axis.index() * k.extent : 0;
-    Lines lines = {{{}, {lineAt(1, lane.index(), first + k.index())}}};
+    // Each vector is a line of its own, so that a row is used up before the next one takes a register.
+    Lines lines;
+    for (std::int64_t column = 0; column < tile_[1]; column += cpuLanes) {
+      lines[1].push_back(lineAt(1, lane.index() + column, first + k.index()));
+    }
     for (std::int64_t row = 0; row < tile_[0]; ++row) lines[0].push_back(lineAt(0, row, first + k.index()));
     runs.initial = initialOfTile(graph_, pairing_, lines);
     if (!hasRuns) return foldTile(graph_, pairing_, contraction_, k, first, lines, runs.initial);
@@ -135,22 +139,25 @@ class PanelKernel {
   }
 
   Term tile() {
-    const Axis lane = graph_.axis("lane", tile_[1]);
+    const Axis lane = graph_.axis("lane", cpuLanes);
     const Exprs totals = totalsOf(lane);
-    const Exprs done = graph_.reads(storeLanes(rebuilder_, lane, totals), {lane.index()}, totals);
-
-    const std::size_t components = pairing_.reduction.initial.size();
-    const Axis row = graph_.axis("row", tile_[0]);
-    Exprs own;
-    for (std::size_t component = 0; component < components; ++component) {
-      Exprs options;
-      for (std::size_t at = component; at < done.size(); at += components) options.push_back(done[at]);
-      own.push_back(graph_.choose(row.index(), options));
+    const Exprs& components = pairing_.reduction.initial;
+    Exprs byComponent;
+    std::vector<Type> types;
+    for (std::size_t component = 0; component < components.size(); ++component) {
+      for (std::size_t at = component; at < totals.size(); at += components.size()) byComponent.push_back(totals[at]);
+      types.push_back(Type::array(tile_[0], Type::array(tile_[1] / cpuLanes, components[component]->type)));
     }
-    const SizeSubstitution point = {{pairing_.sides[0].symbol, indexOf(0, row.index())},
-                                    {pairing_.sides[1].symbol, indexOf(1, lane.index())}};
-    const Exprs results = resultsAt(graph_, pairing_, point, own);
-    return loop(rebuilder_, MapSeqUnroll, row, [&] { return overLanes(lane, results, pairing_.element, scheduling_); });
+    const Type type = types.size() == 1 ? types[0] : Type::tuple(types);
+    const Term vectors = vectorLoop(rebuilder_, MapSeq, lane, cpuLanes, byComponent, type);
+    const Stage& stored = storeIn(ToPrivate, "totals", vectors, rebuilder_);
+
+    const std::array own = {graph_.axis("row", tile_[0]), graph_.axis("column", tile_[1])};
+    SizeSubstitution point;
+    for (const std::size_t side : {0, 1}) point.emplace(pairing_.sides[side].symbol, indexOf(side, own[side].index()));
+    const Exprs results =
+        resultsAt(graph_, pairing_, point, graph_.reads(stored, {0, own[0].index(), own[1].index()}, components));
+    return loopNest(rebuilder_, MapSeq, own, [&] { return rebuilder_.build(results, pairing_.element); });
   }
 
   const Pairing& pairing_;
