@@ -21,6 +21,9 @@ struct Target {
   std::int64_t workGroupSize = 256;
   std::int64_t localMemoryBytes = 32768;
   std::int64_t computeUnits = 1;
+  /// False for a CPU's driver, which cuts a kernel into loops over work-items at its barriers. Where those stand in
+  /// branches, even uniform ones, PoCL takes exponential time and can let one work-item decide a guard for all.
+  bool takesBarriersInBranches = true;
 };
 
 }  // namespace rise

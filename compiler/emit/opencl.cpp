@@ -213,10 +213,6 @@ class KernelPrinter {
     print(block);
     after();
     flush();
-    // Where a guard's end is also that of a block with barriers, PoCL lets one work-item decide it for all.
-    if (vendor_ != OpenClVendor::Nvidia && contains<Barrier>(block) && block.back().as<Barrier>() == nullptr) {
-      printOne(Barrier{.local = true});
-    }
     angles_ = angles;
     facts_ = outside;
   }

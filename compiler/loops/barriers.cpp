@@ -117,14 +117,19 @@ class BarrierInserter {
 /// Runs the statements round a barrier under a guard each, so that the barrier itself is under none.
 class Converger {
  public:
-  explicit Converger(const Kernel& kernel) : divergent_(divergentIndices(kernel)) {}
+  Converger(const Target& target, const Kernel& kernel) : target_(target), divergent_(divergentIndices(kernel)) {}
 
   void run(Block& block, const Operand& guard) {
     rebuild(block, [&](Statement& statement, Block& out) {
       if (!contains<Barrier>(alone(statement))) return addGuarded(std::move(statement), guard, out);
       auto* branch = statement.as<Branch>();
-      if (branch == nullptr || isUniform(branch->condition)) {
+      if (branch == nullptr || (target_.takesBarriersInBranches && isUniform(branch->condition))) {
         for (Block* inner : blocksOf(statement)) run(*inner, guard);
+        if (auto* loop = statement.as<Loop>(); loop != nullptr && !target_.takesBarriersInBranches) {
+          // The test that ends a loop is a branch too, and unrolling would make more of them.
+          loop->unrolling = 1;
+          if (loop->body.back().as<Barrier>() == nullptr) loop->body.emplace_back(Barrier{.local = true});
+        }
         return out.push_back(std::move(statement));
       }
       const Operand never = Condition::constant(false);
@@ -171,6 +176,7 @@ class Converger {
     out.emplace_back(std::move(guarded));
   }
 
+  const Target& target_;
   std::set<Symbol> divergent_;
 };
 
@@ -219,11 +225,11 @@ void insertBarriers(Plan& /*plan*/, Kernel& kernel) {
   BarrierInserter(kernel).run(kernel.body, {}, {}, pending);
 }
 
-void convergeAtBarriers(Plan& /*plan*/, Kernel& kernel) {
+void convergeAtBarriers(Plan& plan, Kernel& kernel) {
   if (!contains<Barrier>(kernel.body)) return;
   // Most guards of mapped loops always hold, or hold for the whole work-group.
   simplify(kernel.body, kernel.facts);
-  Converger(kernel).run(kernel.body, Condition());
+  Converger(plan.target, kernel).run(kernel.body, Condition());
 }
 
 }  // namespace rise::loops

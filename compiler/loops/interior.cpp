@@ -112,7 +112,8 @@ class InteriorSeparator {
 
   void run(Block& block, const Facts& facts) {
     rebuild(block, [&](Statement& statement, Block& out) {
-      const auto* loop = statement.as<Loop>();
+      const bool mayCopy = plan_.target.takesBarriersInBranches || !contains<Barrier>(alone(statement));
+      const auto* loop = mayCopy ? statement.as<Loop>() : nullptr;
       if (loop != nullptr && !anyLoop(loop->body, isSequential) && isSequential(*loop))
         return append(out, split(statement, facts));
       if (loop != nullptr && loop->kind == LoopKind::Vector) return addVector(statement, facts, Edge::Common, out);
