@@ -123,7 +123,9 @@ Device::Device(cl_platform_id platformId, cl_device_id deviceId, std::uint32_t p
 using namespace rise::runtime;
 
 void rise_configure_drivers(void) {
-  // PoCL pins its thread i to core i, which would leave the cores that the process has been confined to.
+  // PoCL pins its thread i to core i, which would leave the cores that the process has been confined to,
+  // and aborts if it is told to start more threads than there are cores.
+  if (getenv("POCL_MAX_PTHREAD_COUNT") != nullptr || getenv("POCL_PTHREAD_MIN_THREADS") != nullptr) return;
   cpu_set_t cores;
   if (sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) == sysconf(_SC_NPROCESSORS_ONLN)) {
     setenv("POCL_AFFINITY", "1", 0);

@@ -156,7 +156,7 @@ class KernelPrinter {
   }
 
   void declare(const Variable& variable, const Text& value) {
-    // Clang tries to fold a `const` integer through all those that it uses, which can take exponential time.
+    // Integers are not `const`, which would invite the driver to try folding each through all those that it uses.
     line(fmt::format("{}{} {} = {};", isFloat(variable.type) ? "const " : "",
                      operations_.valueType(variable.type, variable.lanes), name(variable.symbol), value.code));
   }

@@ -114,7 +114,7 @@ class PairsKernel {
   static std::int64_t itemsFor(const Pairing& pairing, std::int64_t lanes, const Scheduling& scheduling) {
     if (!scheduling.isGpu()) return 1;
     const std::int64_t needed = divideUp(pairing.sides[0].extent, lanes).constant().value_or(gpuGroupSize);
-    return powerOfTwoBelow(std::min({2 * needed - 1, gpuGroupSize, scheduling.target.workGroupSize}));
+    return powerOfTwoUpTo(std::min({2 * needed - 1, gpuGroupSize, scheduling.target.workGroupSize}));
   }
 
   Term build() {
@@ -267,7 +267,7 @@ class PairsKernel {
     if (!scheduling_.isGpu()) return chunkStart_ ? longest : 0;
     // The last, short chunk has local memory of its own.
     const std::int64_t words = std::min(gpuChunkWords, scheduling_.target.localMemoryBytes / 8);
-    return powerOfTwoBelow(
+    return powerOfTwoUpTo(
         std::min({gpuChunk, longest, words / std::max<std::int64_t>(wordsOf(sharedOperands(pairing_)), 1)}));
   }
 
@@ -305,14 +305,14 @@ std::int64_t lanesFor(const Pairing& pairing, const Scheduling& scheduling) {
   const std::int64_t totals = wordsOf(pairing.reduction.initial);
   if (!scheduling.isGpu()) {
     const auto needed = static_cast<std::int64_t>(estimate(divideUp(pairing.sides[0].extent, cpuLanes)));
-    return cpuLanes * powerOfTwoBelow(std::min({cpuRegisters / totals, needed, mostCpuVectors}));
+    return cpuLanes * powerOfTwoUpTo(std::min({cpuRegisters / totals, needed, mostCpuVectors}));
   }
   const Exprs own = ownOperands(pairing);
   for (const Axis& inner : innerAxesOf(pairing.reduction)) {
     if (std::ranges::any_of(own, [&](Expr operand) { return operand->uses(inner.symbol); })) return 0;
   }
   const std::int64_t words = wordsOf(own) + totals;
-  return words > mostGpuRegisters ? 0 : powerOfTwoBelow(std::min(gpuRegisters / words, mostGpuLanes));
+  return words > mostGpuRegisters ? 0 : powerOfTwoUpTo(std::min(gpuRegisters / words, mostGpuLanes));
 }
 
 }  // namespace

@@ -47,7 +47,7 @@ struct Shape {
 constexpr Shape largeTiles = {.items = {8, 16}, .perItem = {8, 8}};
 constexpr Shape smallTiles = {.items = {16, 16}, .perItem = {4, 4}};
 
-std::int64_t roundedUp(const Size& extent) { return powerOfTwoBelow(2 * std::llround(estimate(extent)) - 1); }
+std::int64_t roundedUp(const Size& extent) { return powerOfTwoUpTo(2 * std::llround(estimate(extent)) - 1); }
 
 /// By side, the registers that the operands of one line take.
 using Words = std::vector<std::int64_t>;
@@ -93,8 +93,8 @@ Shape fitted(Shape shape, const Pairing& pairing, const Contraction& contraction
     *std::ranges::max_element(shape.items) /= 2;
   }
   shape.depth =
-      powerOfTwoBelow(std::min({slabRegisters * shape.groupSize() / slabWords(0), localWords / slabWords(longestRun),
-                                deepestSlab, roundedUp(pairing.reduction.axis.extent)}));
+      powerOfTwoUpTo(std::min({slabRegisters * shape.groupSize() / slabWords(0), localWords / slabWords(longestRun),
+                               deepestSlab, roundedUp(pairing.reduction.axis.extent)}));
   return shape;
 }
 

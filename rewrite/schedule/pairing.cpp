@@ -274,14 +274,6 @@ const Stage& storeIn(Primitive store, const std::string& name, const Term& array
   return rebuilder.graph().wrap(StageKind::Buffer, rebuilder.bind(name, build::call(store, {array})));
 }
 
-Term foldOf(Rebuilder& rebuilder, const Axis& axis, const Term& initial, const build::Body& step) {
-  const auto next = [&](const Term& state) {
-    return rebuilder.indexFunction(axis, [&] { return step(state); }, Hoisting::Stops);
-  };
-  const Term op = rebuilder.function("state", initial.type(), next, Hoisting::Stops);
-  return build::call(Primitive::ReduceSeq, {op, initial, iota(axis.extent)});
-}
-
 const Stage& storeLanes(Rebuilder& rebuilder, const Axis& lane, const Exprs& scalars) {
   const Term vectors = vectorLoop(rebuilder, Primitive::MapSeq, lane, lane.extent.offset(), scalars, typeOf(scalars));
   return storeIn(Primitive::ToPrivate, "totals",

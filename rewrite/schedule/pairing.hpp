@@ -2,8 +2,7 @@
 // that reduction reads. This file finds them, and cuts long reductions into parts. The kernels are elsewhere.
 #pragma once
 
-#include <bit>
-
+#include "rewrite/schedule/pieces.hpp"
 #include "rewrite/schedule/schedules.hpp"
 
 namespace rise::stages {
@@ -71,17 +70,11 @@ Exprs resultsAt(Graph& graph, const Pairing& pairing, const SizeSubstitution& po
 /// The largest expressions in `roots` that read memory, use `needed` and use nothing but `allowed`.
 Exprs operandsOf(const Exprs& roots, const Symbol& needed, std::span<const Axis> allowed);
 
-/// The largest power of two that is at most `count`, and 1 at the least.
-inline std::int64_t powerOfTwoBelow(std::int64_t count) {
-  return static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(std::max<std::int64_t>(count, 1)));
-}
 /// The 32-bit registers that hold these.
 std::int64_t wordsOf(const Exprs& scalars);
 
 /// Stores an array in the function that is being built, and gives the `Buffer` stage to read it from.
 const Stage& storeIn(Primitive store, const std::string& name, const Term& array, Rebuilder& rebuilder);
-/// A `reduceSeq` along an axis, whose state lives where `initial` is stored.
-Term foldOf(Rebuilder& rebuilder, const Axis& axis, const Term& initial, const build::Body& step);
 /// Computes `scalars` for all of `lane` as vectors, and stores them in private memory.
 const Stage& storeLanes(Rebuilder& rebuilder, const Axis& lane, const Exprs& scalars);
 /// A work-item's loop over its few points, whose element is `type`.

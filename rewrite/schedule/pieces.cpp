@@ -69,14 +69,18 @@ Term binaryFunction(Rebuilder& rebuilder, const Exprs& alike,
   return rebuilder.function("a", typeOf(alike), withLeft, Hoisting::Stops);
 }
 
+Term foldOf(Rebuilder& rebuilder, const Axis& axis, const Term& initial, const build::Body& step, Primitive fold) {
+  const auto next = [&](const Term& state) {
+    return rebuilder.indexFunction(axis, [&] { return step(state); }, Hoisting::Stops);
+  };
+  return build::call(fold,
+                     {rebuilder.function("state", initial.type(), next, Hoisting::Stops), initial, iota(axis.extent)});
+}
+
 Term foldOver(Rebuilder& rebuilder, Primitive fold, const Term& initial, const Size& count,
               const std::function<Term(const Term&, const Size&)>& step) {
   const Axis axis = rebuilder.graph().axis("step", count);
-  const auto fromState = [&](const Term& state) {
-    return rebuilder.indexFunction(axis, [&] { return step(state, axis.index()); }, Hoisting::Stops);
-  };
-  return build::call(fold,
-                     {rebuilder.function("sofar", initial.type(), fromState, Hoisting::Stops), initial, iota(count)});
+  return foldOf(rebuilder, axis, initial, [&](const Term& state) { return step(state, axis.index()); }, fold);
 }
 
 Term foldOver(Rebuilder& rebuilder, Primitive fold, const Monoid& monoid, const Size& count, const Along& values) {

@@ -50,6 +50,9 @@ Term valuesIn(const Term& vectors, std::int64_t lanes, const Size& length);
 /// An operator on values like `alike`.
 Term binaryFunction(Rebuilder& rebuilder, const Exprs& alike,
                     const std::function<Exprs(const Exprs&, const Exprs&)>& op);
+/// A fold along an axis, whose state lives where `initial` is stored.
+Term foldOf(Rebuilder& rebuilder, const Axis& axis, const Term& initial, const build::Body& step,
+            Primitive fold = Primitive::ReduceSeq);
 /// `reduceSeq`, `reduceSeqUnroll` or `scanSeq` over `count` indices.
 Term foldOver(Rebuilder& rebuilder, Primitive fold, const Term& initial, const Size& count,
               const std::function<Term(const Term& state, const Size& index)>& step);
