@@ -67,11 +67,13 @@ class World {
         default: return both<Condition>(left, size(1), atLeast, std::greater_equal());
       }
     }
-    const Sample<Condition> left = condition(depth - 1);
+    Sample<Condition> left = condition(depth - 1);
     switch (random.between(0, 3)) {
       case 0: return both<Condition>(left, condition(depth - 1), std::logical_and(), std::logical_and());
       case 1: return both<Condition>(left, condition(depth - 1), std::logical_or(), std::logical_or());
-      case 2: return both<Condition>(left, left, [](auto x, auto) { return !x; }, [](auto x, auto) { return x == 0; });
+      case 2:
+        return both<Condition>(
+            left, left, [](const auto& x, const auto&) { return !x; }, [](auto x, auto) { return x == 0; });
       default: return left;
     }
   }

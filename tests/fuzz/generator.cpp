@@ -61,10 +61,9 @@ std::string Generator::produce(const Type& type, const Scope& scope) {
 }
 
 std::string Generator::leaf(const Type& type, const Scope& scope) {
-  const auto& variables = scope.variables;
-  for (auto variable = variables.rbegin(); variable != variables.rend(); ++variable) {
-    const bool isAlike = variable->type.kind() == type.kind() || type.is(TypeKind::Scalar);
-    if (variable->type == type ? !random.oneIn(4) : isAlike && random.oneIn(2)) return adapted(*variable, type, scope);
+  for (const Expression& variable : scope.variables | std::views::reverse) {
+    const bool isAlike = variable.type.kind() == type.kind() || type.is(TypeKind::Scalar);
+    if (variable.type == type ? !random.oneIn(4) : isAlike && random.oneIn(2)) return adapted(variable, type, scope);
   }
   if (type.is(TypeKind::Scalar) && !random.oneIn(3)) return literal(type.scalar());
   if (const Text name = input(type)) return *name;
@@ -105,8 +104,7 @@ std::string Generator::adapted(const Expression& from, const Type& type, const S
   if (type.is(TypeKind::Array)) {
     const bool isArray = from.type.is(TypeKind::Array);
     const Type element = isArray ? from.type.element() : I64;
-    const std::string source =
-        isArray ? fitted(from, type.length(), scope) : fill("iota($)", {toString(type.length())});
+    std::string source = isArray ? fitted(from, type.length(), scope) : fill("iota($)", {toString(type.length())});
     if (element == type.element()) return source;
     const Body convert = [&](const auto& names, const Scope& inner) {
       const std::string value = isArray ? names[0] : fill("($ + i64($))", {names[0], from.text});

@@ -198,8 +198,8 @@ Text lowLevelArray(Generator& make, const Type& type, const Scope& scope) {
     default: {
       const Type source = make.someType(Type::array(length, I32), scope);
       const Loop loop = someLoop(make, scope);
-      const std::string text = fill("$$, $)", {loop.head, make.function({source}, element, loop.inside, length),
-                                               make.produce(Type::array(length, source), scope.operand())});
+      std::string text = fill("$$, $)", {loop.head, make.function({source}, element, loop.inside, length),
+                                         make.produce(Type::array(length, source), scope.operand())});
       if (!scope.onHost || make.random.oneIn(3)) return text;
       return fill("withLocalSize($, $)",
                   {make.random.pick({"1, 1, 1", "2, 2, 1", "3, 1, 2", "4, 3, 1", "8, 1, 1"}), text});

@@ -19,7 +19,7 @@ struct Grid {
 
   Type type() const {
     Type whole = element;
-    for (auto length = lengths.rbegin(); length != lengths.rend(); ++length) whole = Type::array(*length, whole);
+    for (const Size& length : lengths | std::views::reverse) whole = Type::array(length, whole);
     return whole;
   }
 };
