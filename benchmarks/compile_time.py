@@ -12,7 +12,7 @@ from catalogue import BLOCKS, PIPELINES, WORKLOADS, Sizes
 
 DEVICES = ("gpu", "cpu")
 RUNS = 3
-STAGE_COUNTS = (10, 100, 1000)
+STAGE_COUNTS = (5, 50, 500)
 # One stage of each kind of pipeline, over `image: h.w.f32`.
 STAGES = {
     "pointwise": "map2D(fun x => x * x + 0.5)",

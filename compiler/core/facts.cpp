@@ -6,23 +6,17 @@
 #include <numeric>
 
 #include "core/diagnostic.hpp"
+#include "core/fact_entry.hpp"
 
 namespace rise {
-
-/// The range of `variable` or, where there is none, a condition that holds.
-struct Facts::Entry {
-  Symbol variable;
-  Size low;
-  Size high;
-  Condition condition;
-  std::shared_ptr<const Entry> older;
-  int depth = 0;
-};
 
 namespace {
 
 using Entry = Facts::Entry;
 using Kind = Condition::Kind;
+
+constexpr int mostSteps = 200;
+constexpr int quickSteps = 3;
 
 enum class Side { Lower, Upper };
 
@@ -30,11 +24,6 @@ Side opposite(Side side) { return side == Side::Lower ? Side::Upper : Side::Lowe
 
 /// Whether both operands of a min or max lie on this side of it.
 bool operandsBound(const Atom& atom, Side side) { return (atom.kind == AtomKind::Max) == (side == Side::Lower); }
-
-const Entry* rangeOf(const Entry* entry, const Symbol& variable) {
-  while (entry != nullptr && entry->variable != variable) entry = entry->older.get();
-  return entry;
-}
 
 bool isStated(const Entry* entry, const Condition& condition) {
   while (entry != nullptr && entry->condition != condition) entry = entry->older.get();
@@ -75,6 +64,8 @@ class Prover {
         return true;
       }
     }
+    // The first steps are quick, and often enough.
+    if (steps_ < mostSteps - quickSteps && isNegativeSomewhere(newest_, size)) return false;
     const Pivot pivot = *innermost(size, nullptr);
     const auto side = sideFor(pivot, Side::Lower);
     if (side && (byDefinition(pivot, *side) || byFacts(pivot, *side))) return true;
@@ -216,7 +207,7 @@ class Prover {
   }
 
   const Entry* newest_;
-  int steps_ = 200;
+  int steps_ = mostSteps;
   /// The facts on the path being tried. Using one twice would go round in circles.
   std::vector<const Entry*> used_;
 };
@@ -372,8 +363,7 @@ Size Facts::simplify(const Size& size) const {
   const bool isPlain = std::ranges::all_of(
       size.monomials(), [](const Monomial& monomial) { return monomial.factors.back()->kind == AtomKind::Variable; });
   if (isPlain) return size;
-  return replaceAtoms(size, [&](const AtomPointer& atom) {
-    if (atom->kind == AtomKind::Variable) return Size(atom);
+  const auto simplifyAtom = [&](const AtomPointer& atom) {
     const Size left = simplify(atom->left);
     const Size right = simplify(atom->right);
     if (atom->kind == AtomKind::Divide || atom->kind == AtomKind::Modulo) {
@@ -382,6 +372,15 @@ Size Facts::simplify(const Size& size) const {
     if (proves(atMost(left, right))) return atom->kind == AtomKind::Min ? left : right;
     if (proves(atLeast(left, right))) return atom->kind == AtomKind::Min ? right : left;
     return combine(atom->kind, left, right);
+  };
+  // Unrolled code has the same few atoms in index after index.
+  return replaceAtoms(size, [&](const AtomPointer& atom) {
+    Size original(atom);
+    if (atom->kind == AtomKind::Variable) return original;
+    if (!newest_) return simplifyAtom(atom);
+    auto found = newest_->simplified.find(original);
+    if (found == newest_->simplified.end()) found = newest_->simplified.emplace(original, simplifyAtom(atom)).first;
+    return found->second == original ? original : found->second;
   });
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 #include <numeric>
+#include <utility>
 
 #include "core/diagnostic.hpp"
 #include "core/support.hpp"
@@ -68,6 +69,9 @@ void appendScaled(std::vector<Monomial>& monomials, const Size& size, std::int64
 
 /// `left + factor * right`
 Size plainSum(const Size& left, const Size& right, std::int64_t factor) {
+  if (right.constant()) return left.withOffset(added(left.offset(), multiplied(right.offset(), factor)));
+  if (factor == -1 && left.withOffset(0) == right.withOffset(0))
+    return added(left.offset(), multiplied(right.offset(), -1));
   std::vector<Monomial> monomials;
   monomials.reserve(left.monomials().size() + right.monomials().size());
   appendScaled(monomials, left, 1);
@@ -135,7 +139,12 @@ Size extremum(AtomKind kind, const Size& left, const Size& right) {
 
 Size::Size(const Symbol& variable) : Size(std::make_shared<const Atom>(Atom{AtomKind::Variable, variable, {}, {}})) {}
 
-Size::Size(const AtomPointer& atom) : Size(Monomial{1, {atom}}) {}
+Size::Size(const AtomPointer& atom) {
+  auto only = std::make_shared<std::vector<Monomial>>(1);
+  only->front().coefficient = 1;
+  only->front().factors.push_back(atom);
+  monomials_ = std::move(only);
+}
 
 Size::Size(const Monomial& monomial) {
   if (monomial.factors.empty()) {
@@ -147,20 +156,19 @@ Size::Size(const Monomial& monomial) {
 
 Size Size::sum(std::vector<Monomial> monomials, std::int64_t offset) {
   std::ranges::sort(monomials, [](const Monomial& a, const Monomial& b) { return std::is_lt(orderFactors(a, b)); });
-  std::vector<Monomial> merged;
-  merged.reserve(monomials.size());
+  Monomial* first = nullptr;
   for (Monomial& monomial : monomials) {
     if (monomial.factors.empty()) {
-      offset = added(offset, monomial.coefficient);
-    } else if (!merged.empty() && std::is_eq(orderFactors(merged.back(), monomial))) {
-      merged.back().coefficient = added(merged.back().coefficient, monomial.coefficient);
+      offset = added(offset, std::exchange(monomial.coefficient, 0));
+    } else if (first != nullptr && std::is_eq(orderFactors(*first, monomial))) {
+      first->coefficient = added(first->coefficient, std::exchange(monomial.coefficient, 0));
     } else {
-      merged.push_back(std::move(monomial));
+      first = &monomial;
     }
   }
-  std::erase_if(merged, [](const Monomial& monomial) { return monomial.coefficient == 0; });
+  std::erase_if(monomials, [](const Monomial& monomial) { return monomial.coefficient == 0; });
   Size size(offset);
-  if (!merged.empty()) size.monomials_ = std::make_shared<const std::vector<Monomial>>(std::move(merged));
+  if (!monomials.empty()) size.monomials_ = std::make_shared<const std::vector<Monomial>>(std::move(monomials));
   return size;
 }
 
@@ -227,7 +235,9 @@ Size operator-(const Size& size) { return plainSum(0, size, -1); }
 Size operator*(const Size& left, const Size& right) {
   if (right == 1) return left;
   if (left == 1) return right;
+  if (left == 0 || right == 0) return 0;
   std::vector<Monomial> monomials;
+  monomials.reserve((left.monomials().size() + 1) * (right.monomials().size() + 1));
   appendScaled(monomials, left, right.offset());
   appendScaled(monomials, right, left.offset());
   for (const Monomial& a : left.monomials()) {
@@ -244,15 +254,24 @@ Multiples separateMultiples(const Size& size, const Size& divisor) {
   if (divisor == 0) return {0, size};
   const Monomial leading = divisor.constant() ? Monomial{divisor.offset(), {}} : divisor.monomials()[0];
   std::vector<Monomial> multiples;
+  std::vector<Monomial> others;
   for (const Monomial& monomial : size.monomials()) {
-    if (monomial.coefficient % leading.coefficient != 0) continue;
-    if (!std::ranges::includes(monomial.factors, leading.factors, atomBefore)) continue;
+    if (monomial.coefficient % leading.coefficient != 0 ||
+        !std::ranges::includes(monomial.factors, leading.factors, atomBefore)) {
+      if (others.empty()) others.reserve(size.monomials().size());
+      others.push_back(monomial);
+      continue;
+    }
     Monomial part{monomial.coefficient / leading.coefficient, {}};
     std::ranges::set_difference(monomial.factors, leading.factors, std::back_inserter(part.factors), atomBefore);
     multiples.push_back(std::move(part));
   }
   const Size quotient =
       Size::sum(std::move(multiples), divisor.constant() ? floorDivide(size.offset(), divisor.offset()) : 0);
+  if (divisor.constant() || (divisor.monomials().size() == 1 && divisor.offset() == 0)) {
+    return {quotient, Size::sum(std::move(others),
+                                divisor.constant() ? floorModulo(size.offset(), divisor.offset()) : size.offset())};
+  }
   const Size rest = plainSum(size, quotient * divisor, -1);
   if (rest.monomials().size() > size.monomials().size()) return {0, size};
   return {quotient, rest};
@@ -319,24 +338,21 @@ Size replaceAtoms(const Size& size, const std::function<Size(const AtomPointer&)
   std::int64_t offset = size.offset();
   bool changed = false;
   for (const Monomial& monomial : size.monomials()) {
-    Monomial kept{monomial.coefficient, {}};
-    Size replaced = 1;
-    for (const AtomPointer& factor : monomial.factors) {
-      const Size replacement = replace(factor);
-      if (replacement.atom() == factor.get()) {
-        kept.factors.push_back(factor);
-      } else {
-        replaced = replaced * replacement;
-      }
+    // Nothing is copied until something changes.
+    std::optional<Size> replaced;
+    for (auto factor = monomial.factors.begin(); factor != monomial.factors.end(); ++factor) {
+      const Size replacement = replace(*factor);
+      if (!replaced && replacement.atom() == factor->get()) continue;
+      if (!replaced) replaced = Size(Monomial{monomial.coefficient, {monomial.factors.begin(), factor}});
+      replaced = *replaced * replacement;
     }
-    if (kept.factors.size() == monomial.factors.size()) {
-      monomials.push_back(std::move(kept));
+    if (!replaced) {
+      if (changed) monomials.push_back(monomial);
       continue;
     }
-    changed = true;
-    replaced = replaced * Size(kept);
-    appendScaled(monomials, replaced, 1);
-    offset = added(offset, replaced.offset());
+    if (!std::exchange(changed, true)) monomials.assign(size.monomials().data(), &monomial);
+    appendScaled(monomials, *replaced, 1);
+    offset = added(offset, replaced->offset());
   }
   return changed ? recombined(Size::sum(std::move(monomials), offset)) : size;
 }
@@ -354,10 +370,13 @@ bool anyVariable(const Size& size, const std::function<bool(const Symbol&)>& wan
 }
 
 Size substitute(const Size& size, const SizeSubstitution& substitution) {
+  if (substitution.empty()) return size;
   if (!anyVariable(size, [&](const Symbol& variable) { return substitution.contains(variable); })) return size;
   return replaceAtoms(size, [&](const AtomPointer& atom) {
     if (atom->kind != AtomKind::Variable) {
-      return combine(atom->kind, substitute(atom->left, substitution), substitute(atom->right, substitution));
+      const Size left = substitute(atom->left, substitution);
+      const Size right = substitute(atom->right, substitution);
+      return left == atom->left && right == atom->right ? Size(atom) : combine(atom->kind, left, right);
     }
     const auto found = substitution.find(atom->variable);
     return found == substitution.end() ? Size(atom) : found->second;

@@ -1,1 +1,1 @@
-rise_part(loops USES rise_core)
+rise_part(loops USES rise_core Boost::headers)

@@ -113,16 +113,14 @@ std::size_t statementCount(const Plan& plan) {
   return count;
 }
 
-}  // namespace
+enum class Verification { AtTheEnd, AfterEachPass };
 
-void verify(const Plan& plan) { Verifier(plan).check(plan.host); }
-
-void runPasses(Plan& plan) {
+void runEach(Plan& plan, Verification verification) {
   for (const Pass& pass : passes) {
     const auto start = std::chrono::steady_clock::now();
     try {
       pass.run(plan);
-      verify(plan);
+      if (verification == Verification::AfterEachPass || &pass == &passes.back()) verify(plan);
     } catch (Diagnostic& diagnostic) {
       if (diagnostic.fault == Fault::Compiler) diagnostic.message += fmt::format(" (in the pass {})", pass.name);
       throw;
@@ -131,6 +129,21 @@ void runPasses(Plan& plan) {
     const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
     log(LogLevel::Debug, "pass {}: {} kernels, {} statements, {:.1f} ms", pass.name, plan.kernels.size(),
         statementCount(plan), time.count());
+  }
+}
+
+}  // namespace
+
+void verify(const Plan& plan) { Verifier(plan).check(plan.host); }
+
+void runPasses(Plan& plan) {
+  Plan original = plan;
+  try {
+    runEach(plan, Verification::AtTheEnd);
+  } catch (const Diagnostic& diagnostic) {
+    // Verifying takes as long as a pass, so only a second run finds the one to blame.
+    if (diagnostic.fault == Fault::Compiler) runEach(original, Verification::AfterEachPass);
+    throw;
   }
 }
 

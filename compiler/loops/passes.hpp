@@ -5,7 +5,7 @@
 
 namespace rise::loops {
 
-/// Runs them all in order, logging and verifying after each.
+/// Runs them all in order, logging each. The result is verified, and a fault names the pass that made it.
 void runPasses(Plan& plan);
 
 /// Folds constants, simplifies indices, merges equal values and forwards stores to loads.

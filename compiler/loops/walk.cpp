@@ -69,7 +69,7 @@ bool anyLoop(std::span<const Statement> block, const std::function<bool(const Lo
 
 Parts partsOf(Statement& statement) {
   const auto pointers = [](std::vector<Operand>& operands) {
-    std::vector<Operand*> result;
+    Parts::Few<Operand> result;
     result.reserve(operands.size());
     for (Operand& operand : operands) result.push_back(&operand);
     return result;

@@ -1,6 +1,8 @@
 // The parts of statements, and traversals that every pass shares.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
+
 #include "core/facts.hpp"
 #include "loops/statement.hpp"
 
@@ -26,12 +28,16 @@ inline std::span<const Statement> alone(const Statement& statement) { return {&s
 
 /// What a statement itself reads and defines, apart from its blocks.
 struct Parts {
+  /// Every pass asks for the parts of every statement, so the usual few take no allocation.
+  template <class Part>
+  using Few = boost::container::small_vector<Part*, 4>;
+
   /// Those of a branch's merges and of an atomic update's result come last: they are read after the blocks.
-  std::vector<Operand*> operands;
-  std::vector<Size*> sizes;
+  Few<Operand> operands;
+  Few<Size> sizes;
   Address* address = nullptr;
   /// Values, indices and buffers.
-  std::vector<Symbol*> definitions;
+  Few<Symbol> definitions;
 };
 Parts partsOf(Statement& statement);
 

@@ -10,10 +10,13 @@ Program finish(const Program& program, const Target& target) {
   Program result = program;
   Term& body = result.body;
   body = normalise(body);
-  body = normalise(plain::hoistInvariants(body, facts));
-  body = normalise(plain::flattenBranches(body));
-  body = normalise(plain::sequenceFolds(body, facts, target.floatMode));
-  body = normalise(plain::placeStores(body, facts, target));
+  const auto update = [&](const Term& next) {
+    if (next.identity() != body.identity()) body = normalise(next);
+  };
+  update(plain::hoistInvariants(body, facts));
+  update(plain::flattenBranches(body));
+  update(plain::sequenceFolds(body, facts, target.floatMode));
+  update(plain::placeStores(body, facts, target));
   return result;
 }
 
