@@ -22,12 +22,12 @@ bool sameAxis(const Loop& left, const Loop& right) {
 }
 
 /// The facts at each access to a buffer, in the order of `accessesOf`.
-void collectFacts(std::span<const Statement> block, const Symbol& buffer, const Facts& facts,
-                  std::vector<Facts>& result) {
+void collectFacts(std::span<const Statement> block, const Symbol& buffer, Facts facts, std::vector<Facts>& result) {
   const auto isAccess = [&](const Statement& statement) {
     return addressOf(statement) != nullptr && addressOf(statement)->buffer == buffer;
   };
   for (const Statement& statement : block) {
+    if (const auto* bind = statement.as<BindIndex>()) facts = facts.withIndex(bind->index, max(bind->length, 1));
     if (isAccess(statement)) result.push_back(facts);
     for (const Block* inner : blocksOf(statement)) {
       if (anyStatement(*inner, isAccess)) collectFacts(*inner, buffer, factsInside(statement, *inner, facts), result);

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "rewrite/schedule/loops.hpp"
+#include "rewrite/schedule/phases.hpp"
 #include "rewrite/schedule/schedules.hpp"
 #include "rewrite/stages/access.hpp"
 #include "rewrite/stages/assemble.hpp"
@@ -71,12 +72,7 @@ Term onCpu(const Stage& stage, Rebuilder& rebuilder) {
   if (!isThin) return inRows(stage, rebuilder, isWorthVectors(stage) && estimate(width) >= cpuLanes ? cpuLanes : 1);
   // The last two axes become one long row.
   const auto joined = std::span(stage.axes).last(2);
-  Stage flat = stage;
-  flat.axes.resize(stage.axes.size() - 2);
-  std::vector<Size> indices = indicesOf(flat.axes);
-  flat.axes.push_back(graph.axis("point", pointCount(joined)));
-  for (const Size& index : indicesAt(graph, joined, flat.axes.back().index())) indices.push_back(index);
-  flat.body = bodyAt(graph, stage, indices);
+  const Stage flat = flattened(graph, stage, stage.axes.size() - 2);
   return mapAtDepth(static_cast<int>(flat.axes.size()) - 1,
                     inRows(flat, rebuilder, isWorthVectors(stage) ? cpuLanes : 1),
                     [&](const Term& row) { return reshaped(graph, row, joined); });

@@ -230,7 +230,9 @@ Term Rebuilder::compute(Expr node) {
 Term Rebuilder::at(const Term& array, const Size& index, const Facts& facts) const {
   const Condition inside = rise::within(index, array.type().length());
   // In a loop that never runs anything can be proved, but the type checker still refuses a constant outside its array.
-  const bool isSafe = !inside.isFalse() && facts.proves(inside);
+  // A proof takes divisors to be positive, so `i % n` would pass for an index into an array that is empty.
+  const bool isSafe = !inside.isFalse() && facts.proves(inside) &&
+                      (index.variable() || facts.proves(atLeast(array.type().length(), 1)));
   return build::call(isSafe ? Primitive::Index : Primitive::Peek, {array, integerTerm(graph_, index, facts)});
 }
 
