@@ -108,6 +108,7 @@ std::string Operations::gather(const loops::Variable& result, AddressSpace space
   const std::string type = valueType(result.type, result.lanes);
   const std::string name = fmt::format("gather_{}_{}", nameOf(space), type);
   std::vector<Text> lanes;
+  lanes.reserve(result.lanes);
   for (int lane = 0; lane < result.lanes; ++lane) lanes.push_back({fmt::format("from[at.s{:x}]", lane)});
   return preamble_.need(
       name, fmt::format("{} {}(const __{} {}* from, {}{} at) {{\n  return {};\n}}\n", type, name, nameOf(space),

@@ -152,7 +152,7 @@ class Converger {
     if (conditionOf(test) && conditionOf(whenTrue) && conditionOf(whenFalse)) {
       return choose(*conditionOf(test), *conditionOf(whenTrue), *conditionOf(whenFalse));
     }
-    const Variable result{Symbol::fresh("active"), ScalarType::Bool};
+    Variable result{Symbol::fresh("active"), ScalarType::Bool};
     out.emplace_back(Select{result, test, whenTrue, whenFalse});
     return result;
   }

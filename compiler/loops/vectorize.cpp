@@ -166,6 +166,7 @@ class Widener {
       return true;
     }
     std::vector<Size> indices;
+    indices.reserve(lanes_);
     for (int lane = 0; lane < lanes_; ++lane) indices.push_back(inLane(load.address.index, lane, out));
     const auto [low, high] = std::ranges::minmax(mapped(indices, std::mem_fn(&Size::offset)));
     const bool isClose =

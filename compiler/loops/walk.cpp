@@ -236,7 +236,7 @@ void append(Block& block, Block more) { std::ranges::move(more, std::back_insert
 
 Operand laneOf(const Operand& operand, int lane, Block& block) {
   if (lanesOf(operand) == 1) return operand;
-  const Variable result{Symbol::fresh("t"), typeOf(operand)};
+  Variable result{Symbol::fresh("t"), typeOf(operand)};
   block.emplace_back(Extract{result, operand, lane});
   return result;
 }

@@ -40,7 +40,7 @@ const Stage& withInnerRowsStored(const Stage& stage, Graph& graph) {
     const Exprs reads = graph.reads(graph.map("rows", axes, results), indicesOf(axes), results);
     for (std::size_t at = 0; at < results.size(); ++at) replacements[results[at]] = reads[at];
   }
-  if (replacements.empty()) return stage;
+  if (replacements.empty()) return stage;  // NOLINT(*-return-const-ref-*): the graph owns every stage
   return graph.add(
       {.axes = stage.axes, .body = replaceNodes(graph, stage.body, replacements), .element = stage.element});
 }
