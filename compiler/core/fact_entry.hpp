@@ -20,6 +20,8 @@ struct Facts::Entry {
   struct Samples {
     std::vector<std::uint64_t> seeds;
     std::uint64_t tried = 0;
+    /// The last made of the variables that the entries mention.
+    Symbol latest;
   };
   struct SizeHash {
     std::size_t operator()(const Size& size) const { return size.hash(); }

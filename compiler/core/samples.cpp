@@ -9,6 +9,7 @@ namespace {
 using Entry = Facts::Entry;
 
 constexpr std::size_t wantedSamples = 8;
+constexpr std::size_t fewestSamples = 3;
 constexpr std::uint64_t mostSeeds = 512;
 
 std::uint64_t scrambled(std::uint64_t seed, std::uint64_t salt) {
@@ -24,8 +25,9 @@ class Point {
 
   bool isNegative(const Size& size) { return valueOf(size, newest_) < 0 && isSound_; }
 
-  bool meetsAll() {
-    for (const Entry* entry = newest_; entry != nullptr; entry = entry->older.get()) {
+  /// The entries from the newest to just before `end`.
+  bool meetsUpTo(const Entry* end) {
+    for (const Entry* entry = newest_; entry != end; entry = entry->older.get()) {
       if (!entry->variable) {
         if (!meets(entry->condition)) return false;
         continue;
@@ -103,10 +105,18 @@ class Point {
 const Entry::Samples& samplesOf(const Entry& entry) {
   if (entry.samples) return *entry.samples;
   Entry::Samples samples = entry.older ? samplesOf(*entry.older) : Entry::Samples();
-  std::erase_if(samples.seeds, [&](std::uint64_t seed) { return !Point(&entry, seed).meetsAll(); });
-  for (; samples.seeds.size() < wantedSamples && samples.tried < mostSeeds; ++samples.tried) {
-    if (Point(&entry, samples.tried).meetsAll()) samples.seeds.push_back(samples.tried);
+  // A range changes the value of its variable, which matters to older entries only if they mention it.
+  const Entry* unaffected = !entry.variable || entry.variable > samples.latest ? entry.older.get() : nullptr;
+  std::erase_if(samples.seeds, [&](std::uint64_t seed) { return !Point(&entry, seed).meetsUpTo(unaffected); });
+  const std::size_t wanted = samples.seeds.size() < fewestSamples ? wantedSamples : 0;
+  for (; samples.seeds.size() < wanted && samples.tried < mostSeeds; ++samples.tried) {
+    if (Point(&entry, samples.tried).meetsUpTo(nullptr)) samples.seeds.push_back(samples.tried);
   }
+  std::set<Symbol> variables = {samples.latest, entry.variable};
+  collectVariables(entry.low, variables);
+  collectVariables(entry.high, variables);
+  collectVariables(entry.condition, variables);
+  samples.latest = *variables.rbegin();
   return entry.samples.emplace(std::move(samples));
 }
 

@@ -119,6 +119,19 @@ const Atom* shiftedAtom(const Size& size, AtomKind kind) {
   return atom->kind == kind && atom->right.constant() ? atom : nullptr;
 }
 
+/// `(n + n % 2) / 2` as `(n + 1) / 2`. With `n` in it twice, the sizes of a pyramid would double in length at each
+/// level.
+std::optional<Size> halfOfEvened(const Size& size) {
+  for (const Monomial& monomial : size.monomials()) {
+    const Atom& atom = *monomial.factors[0];
+    if (monomial.coefficient != 1 || monomial.factors.size() != 1 || atom.kind != AtomKind::Modulo || atom.right != 2)
+      continue;
+    const auto [pairs, odd] = separateMultiples(plainSum(plainSum(size, Size(monomial), -1), atom.left, -1), 2);
+    if (odd.constant()) return pairs + (atom.left + 1) / 2;
+  }
+  return std::nullopt;
+}
+
 Size extremum(AtomKind kind, const Size& left, const Size& right) {
   if (const auto difference = plainSum(left, right, -1).constant()) {
     return (*difference < 0) == (kind == AtomKind::Min) ? left : right;
@@ -286,6 +299,7 @@ Size operator/(const Size& left, const Size& right) {
     if (const std::int64_t factor = commonFactor(rest, *divisor); factor > 1) {
       return quotient + separateMultiples(rest, factor).quotient / (*divisor / factor);
     }
+    if (const auto half = *divisor == 2 ? halfOfEvened(rest) : std::nullopt) return quotient + *half;
     if (const Atom* inner = shiftedAtom(rest, AtomKind::Divide); inner != nullptr && inner->right.offset() > 0) {
       return quotient + (inner->left + inner->right * rest.offset()) / (inner->right * right);
     }

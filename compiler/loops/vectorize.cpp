@@ -311,6 +311,13 @@ class Vectorizer {
     constexpr int longestBody = 48;
     int statements = 0;
     visitStatements(loop.body, [&](const Statement& /*statement*/) { ++statements; });
+    const auto isStrided = [&](const Statement& statement) {
+      const auto* store = statement.as<Store>();
+      return store != nullptr && !private_.contains(store->address.buffer) &&
+             coefficientOf(store->address.index, loop.index).value_or(0).constant() > 1;
+    };
+    // The guarded tails of interleaved vectors come many at a time.
+    if (contains<Branch>(loop.body) && anyStatement(loop.body, isStrided)) return false;
     return statements <= longestBody && std::ranges::any_of(accessesOf(loop.body), [&](const Access& access) {
              return private_.contains(access.address.buffer) && access.address.index.withOffset(0) == Size(loop.index);
            });
