@@ -26,9 +26,8 @@ const std::vector<std::string> planarStencils = {
     "a |> iterate(3, padClamp2D(1, 1) >> skew)",
     "a |> iterate(k, padClamp2D(1, 1) >> skew)",
     "let s = skew(wide2(a)) in generate(n, fun y => generate(m, fun x => s[y][x + 2] - s[y + 2][x] * s[y + 1][x + 1]))",
-    "let s = skew(wide2(a)) in generate(n / 2, fun y => generate(m / 2, fun x => s[2 * y][2 * x] - s[2 * y + 3][2 * x "
-    "+ 1]"
-    " + s[2 * y + 1][2 * x + 2] + s[2 * y + 2][2 * x]))",
+    R"(let s = skew(wide2(a)) in generate(n / 2, fun y => generate(m / 2, fun x =>
+         s[2 * y][2 * x] - s[2 * y + 3][2 * x + 1] + s[2 * y + 1][2 * x + 2] + s[2 * y + 2][2 * x])))",
     "a |> wide2 |> map2D(fun v => [4, 5, 6][abs(v) % 3]) |> skew |> box",
     "a |> wide2 |> map2D(fun v => v + sum(xs)) |> skew |> box",
     "if n > 3 then a |> wide2 |> skew |> box else a",
@@ -70,9 +69,8 @@ const std::vector<std::string> others = {
     "a |> map(fun row => let top = maximum(row) in let w = map(sub(top), row) in map(add(sum(w)), w))",
     "let mean = sum(xs) / 3 in xs |> map(fun x => (x - mean) * (x - mean)) |> sum",
     "a |> map(fun row => b |> map(dot(row)))",
-    "a |> map(fun row => zip(b |> map(dot(row)), iota(k)) |> reduce(fun (p, i) (q, j) => if q < p then (q, j) else (p, "
-    "i),"
-    " (1000000, -1)) |> snd)",
+    R"(a |> map(fun row => zip(b |> map(dot(row)), iota(k))
+         |> reduce(fun (p, i) (q, j) => if q < p then (q, j) else (p, i), (1000000, -1)) |> snd))",
     "a |> map(sum) |> maximum",
     "zip(xs, ys) |> reduceByIndex(9, add, 100)",
     "a |> map(fun row => zip(row, reverse(row)) |> reduceByIndex(k, max, -5))",
