@@ -115,6 +115,10 @@ class AccessMerger {
 
 void mergeIn(Block& block, const Facts& facts, DeviceKind device, const std::set<Symbol>& registers) {
   for (Statement& statement : block) {
+    // In an unrolled stream some merged lanes turn out to be unused. NVIDIA's assembler (CUDA 13.0) narrows such a
+    // load, and can then issue it before it has computed the address.
+    const auto* loop = statement.as<Loop>();
+    if (device == DeviceKind::Gpu && loop != nullptr && loop->unrolling > 1) continue;
     for (Block* inner : blocksOf(statement)) mergeIn(*inner, factsInside(statement, *inner, facts), device, registers);
   }
   AccessMerger(block, facts, device).run(registers);
