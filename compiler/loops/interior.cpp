@@ -221,6 +221,12 @@ class InteriorSeparator {
 
 }  // namespace
 
-void separateInteriors(Plan& plan, Kernel& kernel) { InteriorSeparator(plan, kernel).run(kernel.body, kernel.facts); }
+void separateInteriors(Plan& plan, Kernel& kernel) {
+  // A CPU renames registers for nothing, and its driver can take a minute over an unrolled stream.
+  forEachStatement(kernel.body, [&](Statement& statement) {
+    if (auto* loop = statement.as<Loop>(); loop != nullptr && plan.target.kind == DeviceKind::Cpu) loop->unrolling = 1;
+  });
+  InteriorSeparator(plan, kernel).run(kernel.body, kernel.facts);
+}
 
 }  // namespace rise::loops
