@@ -28,7 +28,7 @@ def main() -> None:
         axes.bar_label(bars, [f"{ratio:.2f}" for ratio in ratios], padding=3, fontsize=8)
         axes.set_xscale("log")
         axes.set_xticks(TICKS, [f"{tick:g}" for tick in TICKS])
-        axes.set_xlim(min(*ratios, 1) / 1.6, max(*ratios, 1) * 1.6)
+        axes.set_xlim(min(*ratios, 1) / 1.6, max(*ratios, 1) * 2.5)
         axes.minorticks_off()
         axes.invert_yaxis()
         axes.axvline(1, color="black", linewidth=0.8)
