@@ -169,12 +169,16 @@ TEST_CASE("auto fuses", "[rewrite][auto]") {
   const DeviceKind kind = GENERATE(DeviceKind::Gpu, DeviceKind::Cpu);
   const auto temporaries = [&](const std::string& body) { return occurrences(body, "auto", kind, "toGlobal"); };
   CHECK(temporaries("zip(map(f, xs), reverse(ys)) |> map(fun (x, y) => x * y) |> map(f)") == 0);
-  CHECK(temporaries("a |> map(fun row => b |> map(dot(row)) |> map(f))") == 0);
-  CHECK(temporaries("a |> map(fun row => b |> map(dot(row)) |> minimum)") == 0);
+  // A product of unknown sizes may be cut into parts, and a CPU packs its panels. What follows it is fused all the
+  // same.
+  const bool isGpu = kind == DeviceKind::Gpu;
+  CHECK(temporaries("a |> map(fun row => b |> map(dot(row)))") == (isGpu ? 1 : 3));
+  CHECK(temporaries("a |> map(fun row => b |> map(dot(row)) |> map(f))") == (isGpu ? 1 : 3));
+  CHECK(temporaries("a |> map(fun row => b |> map(dot(row)) |> minimum)") == (isGpu ? 2 : 1));
   CHECK(temporaries("a |> wide2 |> map2D(f) |> skew |> box") == 0);
   CHECK(temporaries("a |> padClamp2D(1, 1) |> skew |> padClamp2D(1, 1) |> box") == 0);
-  // One array of partial results for each level of blocks, shared by the three reductions.
-  CHECK(temporaries("(sum(xs), maximum(map(f, xs)), dot(xs, ys))") == 2);
+  // One array of partial results, shared by the three reductions.
+  CHECK(temporaries("(sum(xs), maximum(map(f, xs)), dot(xs, ys))") == 1);
 }
 
 TEST_CASE("every spelling of a stencil gets the same rings", "[rewrite][circularBuffering]") {
