@@ -43,7 +43,7 @@ TEST_CASE_METHOD(Shell, "run takes literals, negative ones too, and prints liter
   CHECK(out == "[4.0, 6.0]\n");
 }
 
-TEST_CASE_METHOD(Shell, "--check catches a rule that changes the meaning, and writes nothing", "[cli][run]") {
+TEST_CASE_METHOD(Shell, "run --check catches a rule that changes the meaning, and writes nothing", "[cli][run]") {
   folder.write("wrong.rise", "def main(xs: n.i32) = xs |> map(fun x => x + x)\nrule wrong: ?x + ?x ~> ?x");
   CHECK(run("rise run wrong.rise '[0, 3]' --strategy 'topDown(wrong)' --check -o a.npy") == 1);
   CHECK_THAT(errors, ContainsSubstring("got 3 at [1], expected 6"));
