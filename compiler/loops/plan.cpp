@@ -93,7 +93,8 @@ void reuseTemporaries(Plan& plan) {
       lives.try_emplace(symbol, step, step).first->second.second = step;
   }
   std::erase_if(plan.temporaries, [&](const Buffer& buffer) { return !lives.contains(buffer.symbol); });
-  std::ranges::stable_sort(plan.temporaries, {}, [&](const Buffer& buffer) { return lives.at(buffer.symbol).first; });
+  std::ranges::sort(plan.temporaries, {},
+                    [&](const Buffer& buffer) { return std::pair{lives.at(buffer.symbol).first, buffer.symbol}; });
 
   std::vector<Buffer> kept;
   std::map<Symbol, Symbol> renaming;

@@ -44,7 +44,6 @@ class PanelKernel {
   PanelKernel(const Pairing& pairing, const Tile& tile, const Scheduling& scheduling)
       : pairing_(pairing),
         tile_(tile),
-        scheduling_(scheduling),
         graph_(scheduling.graph),
         rebuilder_(scheduling.rebuilder),
         contraction_(*contractionOf(graph_, pairing)),
@@ -162,7 +161,6 @@ class PanelKernel {
 
   const Pairing& pairing_;
   Tile tile_;
-  const Scheduling& scheduling_;
   Graph& graph_;
   Rebuilder& rebuilder_;
   Contraction contraction_;

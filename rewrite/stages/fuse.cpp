@@ -224,7 +224,7 @@ class Fusion {
     std::vector<std::size_t>& order = orders_[&stage];
     order.resize(places.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](std::size_t dimension) { return places[dimension]; });
+    std::ranges::sort(order, {}, [&](std::size_t dimension) { return std::pair{places[dimension], dimension}; });
   }
 
   Exprs liveBody(const Stage& stage) const {
