@@ -50,6 +50,11 @@ std::optional<ScalarType> scalarTypeNamed(std::string_view name) {
 
 int bytesOf(ScalarType type) { return widths[static_cast<std::size_t>(type)]; }
 
+ScalarType atomicType(ScalarType type) {
+  if (bytesOf(type) >= 4) return type;
+  return isFloat(type) ? ScalarType::F32 : ScalarType::I32;
+}
+
 Scalar Scalar::ofInteger(ScalarType type, std::int64_t value) {
   if (isFloat(type)) return ofFloat(type, rounded(type, value));
   if (type == ScalarType::Bool) return {type, value != 0 ? 1U : 0U};

@@ -22,6 +22,8 @@ int bytesOf(ScalarType type);
 inline bool isFloat(ScalarType type) { return type >= ScalarType::F16; }
 inline bool isInteger(ScalarType type) { return type != ScalarType::Bool && !isFloat(type); }
 inline bool isSigned(ScalarType type) { return type >= ScalarType::I8 && type <= ScalarType::I64; }
+/// Atomic operations need at least 32 bits: the type itself, or a 32-bit one that holds all its values.
+ScalarType atomicType(ScalarType type);
 
 class Scalar {
  public:

@@ -18,17 +18,11 @@ using loops::LoopKind;
 constexpr std::int64_t radix = 16;
 constexpr std::int64_t spanLength = radix * radix;
 
-/// Only 32-bit and 64-bit scalars are sent.
-ScalarType sentAs(ScalarType type) {
-  if (bytesOf(type) >= 4) return type;
-  return isFloat(type) ? ScalarType::F32 : ScalarType::I32;
-}
-
 class Chain {
  public:
   Chain(Code& code, Value op, Value init, const Size& tiles, Span span)
       : code_(code), op_(std::move(op)), init_(std::move(init)), tiles_(tiles), span_(std::move(span)) {
-    for (const Leaf& leaf : leavesOf(init_.type)) wordsPerTile_ += loops::wordsToSend(sentAs(leaf.type));
+    for (const Leaf& leaf : leavesOf(init_.type)) wordsPerTile_ += loops::wordsToSend(atomicType(leaf.type));
     // The counter is the last word.
     const Size words = tiles * wordsPerTile_ + 1;
     const Storage states(code, Type::array(words, ScalarType::U32), AddressSpace::Global, "states", span_);
@@ -107,7 +101,7 @@ class Chain {
   void send(const Size& tile, const Value& value) const {
     Size word = tile * wordsPerTile_;
     for (const Value& scalar : scalarsOf(value)) {
-      const ScalarType type = sentAs(scalar.type.scalar());
+      const ScalarType type = atomicType(scalar.type.scalar());
       code_.add(loops::AtomicUpdate{.address = {states_, word},
                                     .old = {Symbol::fresh("unused"), type},
                                     .updated = cast(scalar, type).operand,
@@ -121,9 +115,9 @@ class Chain {
     const std::function<void(const Type&, const Place&)> awaitPart = [&](const Type& type, const Place& part) {
       for (std::int64_t at = 0; at < std::ssize(type.children()); ++at) awaitPart(type.children()[at], part.at(at));
       if (!type.is(TypeKind::Scalar)) return;
-      receive(Atomic::Await, word, sentAs(type.scalar()),
+      receive(Atomic::Await, word, atomicType(type.scalar()),
               [&](const Value& value) { write(code_, part, cast(value, type.scalar())); });
-      word = word + loops::wordsToSend(sentAs(type.scalar()));
+      word = word + loops::wordsToSend(atomicType(type.scalar()));
     };
     awaitPart(init_.type, place);
   }

@@ -26,12 +26,6 @@ constexpr std::int64_t gpuBlock = 256;
 constexpr std::int64_t elementsPerBin = 4;
 constexpr std::int64_t fewBins = 256;
 
-/// The narrowest type that can be updated atomically and holds every value of this one.
-ScalarType atomicType(ScalarType type) {
-  if (bytesOf(type) >= 4) return type;
-  return isFloat(type) ? ScalarType::F32 : ScalarType::I32;
-}
-
 class Histogram {
  public:
   Histogram(const Stage& stage, const Scheduling& scheduling)
