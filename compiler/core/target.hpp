@@ -7,6 +7,9 @@ namespace rise {
 
 enum class DeviceKind { Gpu, Cpu };
 
+/// What the kernels are written in.
+enum class Language { OpenCl, C, Cuda };
+
 enum class FloatMode {
   Default,  ///< May fuse a multiply with an add, and regroup reductions
   Fast,     ///< May use any identity of the real numbers, and the hardware's approximate functions
@@ -24,6 +27,7 @@ struct Target {
   /// False for a CPU's driver, which cuts a kernel into loops over work-items at its barriers. Where those stand in
   /// branches, even uniform ones, PoCL takes exponential time and can let one work-item decide a guard for all.
   bool takesBarriersInBranches = true;
+  Language language = Language::OpenCl;
 };
 
 }  // namespace rise
