@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "core/capabilities.hpp"
+
 namespace rise {
 
 enum class DeviceKind { Gpu, Cpu };
@@ -28,6 +30,7 @@ struct Target {
   /// branches, even uniform ones, PoCL takes exponential time and can let one work-item decide a guard for all.
   bool takesBarriersInBranches = true;
   Language language = Language::OpenCl;
+  Capabilities capabilities = usualCapabilities;
 };
 
 }  // namespace rise
