@@ -38,7 +38,7 @@ Report benchmark(const Request& request) {
     report.timing = measure([&] { job->run(arguments); }, request.runs);
     return report;
   }
-  report.device = devices.choose(request.options.device).name;
+  report.device = job->chosenDevice().name;
   Compiled compiled;
   report.compileSeconds += secondsOf([&] { compiled = job->compile(arguments.sizes); });
   std::optional<Executable> executable;

@@ -91,8 +91,8 @@ int testCommand(const Request& request) {
 
 int devicesCommand(const Request& request) {
   Devices devices;
-  const rise_device_info& chosen = devices.choose(request.options.device);
-  for (const rise_device_info* device : devices.all()) {
+  const rise_device_info& chosen = devices.choose(RISE_OPENCL, request.options.device);
+  for (const rise_device_info* device : devices.all(RISE_OPENCL)) {
     const char* kind = device->kind == RISE_GPU ? "GPU" : device->kind == RISE_CPU ? "CPU" : "accelerator";
     std::cout << fmt::format("{}:{}  {}{}\n", device->platform_index, device->device_index, device->name,
                              device == &chosen ? "  (chosen)" : "")

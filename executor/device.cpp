@@ -13,38 +13,42 @@ void throwIfFailed(rise_error* error, const Span& span) {
                    rise_error_message(error));
 }
 
-rise_error* Devices::find() {
-  if (list_) return nullptr;
+rise_error* Devices::find(rise_target target) {
+  if (lists_[target]) return nullptr;
   rise_devices* found = nullptr;
-  rise_error* error = rise_devices_find(&found);
-  list_.reset(found);
+  rise_error* error = rise_devices_find(target, &found);
+  lists_[target].reset(found);
   return error;
 }
 
-bool Devices::exist() { return !Error(find()); }
+bool Devices::exist(rise_target target) { return !Error(find(target)); }
 
-std::vector<const rise_device_info*> Devices::all() {
-  throwIfFailed(find());
-  std::vector<const rise_device_info*> infos(rise_devices_count(list_.get()));
-  for (std::size_t index = 0; index < infos.size(); ++index) infos[index] = rise_devices_info(list_.get(), index);
+std::vector<const rise_device_info*> Devices::all(rise_target target) {
+  throwIfFailed(find(target));
+  const rise_devices* list = lists_[target].get();
+  std::vector<const rise_device_info*> infos(rise_devices_count(list));
+  for (std::size_t index = 0; index < infos.size(); ++index) infos[index] = rise_devices_info(list, index);
   return infos;
 }
 
-std::size_t Devices::indexOf(const std::string& selector) {
-  throwIfFailed(find());
+std::size_t Devices::indexOf(rise_target target, const std::string& selector) {
+  throwIfFailed(find(target));
   std::size_t index = 0;
-  throwIfFailed(rise_devices_choose(list_.get(), selector.c_str(), &index));
+  throwIfFailed(rise_devices_choose(lists_[target].get(), selector.c_str(), &index));
   return index;
 }
 
-const rise_device_info& Devices::choose(const std::string& selector) { return *all()[indexOf(selector)]; }
+const rise_device_info& Devices::choose(rise_target target, const std::string& selector) {
+  return *all(target)[indexOf(target, selector)];
+}
 
-rise_context* Devices::open(const std::string& selector) {
-  const std::size_t index = indexOf(selector);
-  auto& context = contexts_[index];
+rise_context* Devices::open(rise_target target, const std::string& selector) {
+  const rise_device_info& device = choose(target, selector);
+  auto& context = contexts_[&device];
   if (!context) {
-    log(LogLevel::Info, "device: {} ({})", all()[index]->name, all()[index]->platform);
-    context = make<Owned<rise_context, rise_context_free>>(rise_context_create, list_.get(), index);
+    log(LogLevel::Info, "device: {} ({})", device.name, device.platform);
+    context = make<Owned<rise_context, rise_context_free>>(rise_context_create, lists_[target].get(),
+                                                           indexOf(target, selector));
   }
   return context.get();
 }

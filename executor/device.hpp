@@ -34,19 +34,19 @@ Owner make(Create create, Arguments... arguments) {
 /// It must outlive whatever runs on them.
 class Devices {
  public:
-  /// Whether OpenCL offers any. The other functions throw where it does not.
-  bool exist();
-  std::vector<const rise_device_info*> all();
+  /// Whether the target offers any. The other functions throw where it does not.
+  bool exist(rise_target target);
+  std::vector<const rise_device_info*> all(rise_target target);
   /// By a selector as `rise_devices_choose` takes it.
-  const rise_device_info& choose(const std::string& selector);
-  rise_context* open(const std::string& selector);
+  const rise_device_info& choose(rise_target target, const std::string& selector);
+  rise_context* open(rise_target target, const std::string& selector);
 
  private:
-  rise_error* find();
-  std::size_t indexOf(const std::string& selector);
+  rise_error* find(rise_target target);
+  std::size_t indexOf(rise_target target, const std::string& selector);
 
-  Owned<rise_devices, rise_devices_free> list_;
-  std::map<std::size_t, Owned<rise_context, rise_context_free>> contexts_;
+  std::map<rise_target, Owned<rise_devices, rise_devices_free>> lists_;
+  std::map<const rise_device_info*, Owned<rise_context, rise_context_free>> contexts_;
 };
 
 }  // namespace rise

@@ -24,6 +24,10 @@ double toleranceFor(ScalarType type, FloatMode mode) {
 
 }  // namespace
 
+rise_target runtimeTargetOf(Backend backend) {
+  return backend == Backend::C ? RISE_C : backend == Backend::Cuda ? RISE_CUDA : RISE_OPENCL;
+}
+
 Job::Job(Module module, Options options, Devices& devices)
     : module_(std::move(module)),
       options_(std::move(options)),
@@ -32,8 +36,15 @@ Job::Job(Module module, Options options, Devices& devices)
       fixedSizes_(sizesNamed(entry_, options_.sizes)) {}
 
 const rise_device_info* Job::device() const {
-  return options_.backend == Backend::OpenCl && devices_.exist() ? &devices_.choose(options_.device) : nullptr;
+  const bool exists = options_.backend != Backend::Interpreter && devices_.exist(runtimeTargetOf(options_.backend));
+  return exists ? &chosenDevice() : nullptr;
 }
+
+const rise_device_info& Job::chosenDevice() const {
+  return devices_.choose(runtimeTargetOf(options_.backend), options_.device);
+}
+
+rise_context* Job::context() const { return devices_.open(runtimeTargetOf(options_.backend), options_.device); }
 
 Target Job::target() const {
   Target target;
@@ -69,12 +80,10 @@ Compiled Job::compile(const Program& scheduled, const SizeValues& sizes) const {
   return compiled;
 }
 
-Executable Job::build(const Compiled& compiled) const {
-  return {devices_.open(options_.device), compiled.plan, compiled.source};
-}
+Executable Job::build(const Compiled& compiled) const { return {context(), compiled.plan, compiled.source}; }
 
 std::vector<Tensor> Job::run(const Arguments& arguments) const {
-  if (options_.backend == Backend::OpenCl) return runOnDevice(compile(arguments.sizes), arguments);
+  if (options_.backend != Backend::Interpreter) return runOnDevice(compile(arguments.sizes), arguments);
   const Program program = options_.strategy ? schedule(arguments.sizes) : entry_;
   // The lowering is what finds races, and a program that would race is refused on every target.
   if (program.body.contains(Level::Low)) lower(finish(specialise(program, arguments.sizes), target()), target());

@@ -11,7 +11,10 @@
 
 namespace rise {
 
-enum class Backend { OpenCl, Interpreter };
+enum class Backend { OpenCl, C, Cuda, Interpreter };
+
+/// The runtime's name for it. The interpreter checks programs as for OpenCL.
+rise_target runtimeTargetOf(Backend backend);
 
 enum class Specialisation {
   ToInputs,  ///< The code knows every size of the run
@@ -51,6 +54,9 @@ class Job {
   const SizeValues& fixedSizes() const { return fixedSizes_; }
   std::vector<Leaf> resultLeaves() const { return leavesOf(entry_.body.type()); }
   Target target() const;
+  /// Throws where there is none.
+  const rise_device_info& chosenDevice() const;
+  rise_context* context() const;
 
   /// The entry after the strategy. `sizes` are those of the run that it is for or, without one, `fixedSizes()`.
   Program schedule(const SizeValues& sizes, const RewriteObserver& observer = {}) const;

@@ -27,7 +27,10 @@ std::size_t hashOf(std::string_view text) { return std::hash<std::string_view>{}
 
 }  // namespace
 
-CacheEntry::CacheEntry(std::string key) : key_(std::move(key) + '\0'), path_(cacheFolder()) {
+CacheEntry::CacheEntry(const Device& device, const std::string& options, const std::string& source)
+    : key_(device.platform + '\n' + device.name + '\n' + device.version + '\n' + device.driver + '\n' + options + '\n' +
+           source + '\0'),
+      path_(cacheFolder()) {
   if (!path_.empty()) path_ /= std::to_string(hashOf(key_) % fileCount) + ".kernels";
 }
 
@@ -61,6 +64,13 @@ void CacheEntry::store(const BuiltProgram& program) const {
   file << std::to_string(hashOf(contents)) << '\n' << contents;
   file.close();
   if (!file || std::rename(temporary.c_str(), path_.c_str()) != 0) unlink(temporary.c_str());
+}
+
+std::pair<BuiltProgram, bool> CacheEntry::loadOr(const std::function<BuiltProgram()>& build) const {
+  if (auto cached = load()) return {std::move(*cached), true};
+  BuiltProgram built = build();
+  if (prepareFolder()) store(built);
+  return {std::move(built), false};
 }
 
 }  // namespace rise::runtime

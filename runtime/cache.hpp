@@ -2,8 +2,11 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
+
+#include "runtime/backend.hpp"
 
 namespace rise::runtime {
 
@@ -12,17 +15,19 @@ struct BuiltProgram {
   std::string binary;
 };
 
-/// The one file that can hold what was built from `key`. There is a fixed number of such files, so the cache stays
+/// The one file that can hold what was built from a source. There is a fixed number of such files, so the cache stays
 /// bounded with nothing to evict; a file holds its whole key, so two keys that share one are never confused.
 class CacheEntry {
  public:
-  explicit CacheEntry(std::string key);
+  CacheEntry(const Device& device, const std::string& options, const std::string& source);
 
   std::optional<BuiltProgram> load() const;
   /// Whether the cache's folder exists, or could be made, and can be written.
   bool prepareFolder() const;
   /// Readers see the old file or the new one, never a part.
   void store(const BuiltProgram& program) const;
+  /// What is stored, or else what `build` gives, which it stores; and whether it was stored before.
+  std::pair<BuiltProgram, bool> loadOr(const std::function<BuiltProgram()>& build) const;
 
  private:
   std::string key_;

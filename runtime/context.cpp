@@ -1,14 +1,11 @@
-// Contexts and their buffers.
-#include <algorithm>
-#include <array>
-
-#include "runtime/objects.hpp"
+// The C interface to contexts and buffers, with the checks that every back end shares.
+#include "runtime/backend.hpp"
 
 using namespace rise::runtime;
 
 namespace {
 
-/// OpenCL has no empty buffer, and a kernel whose index check fails goes on with element 0, even of an empty array.
+/// Drivers have no empty buffer, and a kernel whose index check fails goes on with element 0, even of an empty array.
 constexpr std::uint64_t emptyBufferBytes = 128;
 
 void checkRoom(const rise_context& context, std::uint64_t bytes) {
@@ -23,61 +20,69 @@ void checkRoom(const rise_context& context, std::uint64_t bytes) {
   }
 }
 
+std::unique_ptr<rise_buffer> allocate(rise_context& context, std::uint64_t bytes) {
+  checkRoom(context, bytes);
+  auto made = context.allocate(bytes == 0 ? emptyBufferBytes : bytes);
+  made->bytes = bytes;
+  made->owner = &context;
+  context.allocatedBytes += bytes;
+  return made;
+}
+
 }  // namespace
+
+void rise_context::setStream(void* /*stream*/) { fail(RISE_DRIVER_FAILED, "only the CUDA target has streams"); }
 
 rise_error* rise_context_create(const rise_devices* devices, size_t index, rise_context** context) {
   return guarded([&] {
-    auto made = std::make_unique<rise_context>();
+    auto made = devices->all[index]->open();
     made->device = devices->all[index];
-    const Device& device = *made->device;
-    const std::array<cl_context_properties, 3> properties = {
-        CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(device.platformId), 0};
-    made->handle.reset(create("clCreateContext", clCreateContext, properties.data(), 1, &device.id, nullptr, nullptr));
-    made->queue.reset(
-        create("clCreateCommandQueue", clCreateCommandQueue, made->handle.get(), device.id, CL_QUEUE_PROFILING_ENABLE));
     *context = made.release();
   });
 }
 
-rise_error* rise_context_finish(rise_context* context) {
-  return guarded([&] { check(clFinish(context->queue.get()), "clFinish"); });
+rise_error* rise_context_set_stream(rise_context* context, void* stream) {
+  return guarded([&] { context->setStream(stream); });
 }
 
-void rise_context_free(rise_context* context) {
-  if (context != nullptr) clFinish(context->queue.get());
-  delete context;
+rise_error* rise_context_finish(rise_context* context) {
+  return guarded([&] { context->finish(); });
 }
+
+void rise_context_free(rise_context* context) { delete context; }
 
 rise_error* rise_buffer_create(rise_context* context, uint64_t bytes, rise_buffer** buffer) {
+  return guarded([&] { *buffer = allocate(*context, bytes).release(); });
+}
+
+rise_error* rise_buffer_wrap(rise_context* context, void* memory, uint64_t bytes, rise_buffer** buffer) {
   return guarded([&] {
-    checkRoom(*context, bytes);
-    auto made = std::make_unique<rise_buffer>(rise_buffer{context, bytes, nullptr});
-    made->handle.reset(create("clCreateBuffer", clCreateBuffer, context->handle.get(), CL_MEM_READ_WRITE,
-                              bytes == 0 ? emptyBufferBytes : bytes, nullptr));
-    context->allocatedBytes += bytes;
+    const Device& device = *context->device;
+    if (bytes != 0 && reinterpret_cast<std::uintptr_t>(memory) % device.info.alignment != 0) {
+      fail(RISE_DRIVER_FAILED,
+           device.name + " needs memory whose address is a multiple of " + std::to_string(device.info.alignment));
+    }
+    auto made = bytes == 0 ? allocate(*context, 0) : context->wrap(memory, bytes);
+    made->bytes = bytes;
     *buffer = made.release();
   });
 }
 
+void* rise_buffer_address(const rise_buffer* buffer) { return buffer->address; }
+
 rise_error* rise_buffer_write(rise_buffer* buffer, const void* from) {
   return guarded([&] {
-    if (buffer->bytes == 0) return;
-    check(clEnqueueWriteBuffer(buffer->context->queue.get(), buffer->handle.get(), CL_TRUE, 0, buffer->bytes, from, 0,
-                               nullptr, nullptr),
-          "clEnqueueWriteBuffer");
+    if (buffer->bytes != 0) buffer->write(from);
   });
 }
 
 rise_error* rise_buffer_read(const rise_buffer* buffer, void* to) {
   return guarded([&] {
-    if (buffer->bytes == 0) return;
-    check(clEnqueueReadBuffer(buffer->context->queue.get(), buffer->handle.get(), CL_TRUE, 0, buffer->bytes, to, 0,
-                              nullptr, nullptr),
-          "clEnqueueReadBuffer");
+    if (buffer->bytes != 0) buffer->read(to);
   });
 }
 
 void rise_buffer_free(rise_buffer* buffer) {
-  if (buffer != nullptr) buffer->context->allocatedBytes -= buffer->bytes;
+  if (buffer != nullptr && buffer->owner != nullptr) buffer->owner->allocatedBytes -= buffer->bytes;
   delete buffer;
 }

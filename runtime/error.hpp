@@ -1,10 +1,7 @@
 // Inside the runtime a failure is an exception; `guarded` turns it into a value at the C interface.
 #pragma once
 
-#include <CL/cl.h>
-
 #include <string>
-#include <string_view>
 
 #include "runtime/runtime.h"
 
@@ -17,10 +14,6 @@ namespace rise::runtime {
 
 [[noreturn]] void fail(rise_status status, std::string message);
 
-/// `CL_OUT_OF_RESOURCES` for -5.
-std::string errorName(cl_int code);
-/// Fails unless `code` is `CL_SUCCESS`.
-void check(cl_int code, std::string_view call);
 /// `3221225472 bytes (3.0 GiB)`
 std::string describeBytes(std::uint64_t bytes);
 

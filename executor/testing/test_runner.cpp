@@ -74,14 +74,14 @@ class Trial {
     const Job job(module, options_, devices_);
     const std::optional<Arguments> arguments = argumentsFor(job);
     std::optional<Compiled> compiled;
-    if (options_.backend == Backend::OpenCl || !arguments || test_.kernels || expects(Pattern::Subject::Rewritten) ||
-        expects(Pattern::Subject::KernelSource)) {
+    if (options_.backend != Backend::Interpreter || !arguments || test_.kernels ||
+        expects(Pattern::Subject::Rewritten) || expects(Pattern::Subject::KernelSource)) {
       compiled = job.compile(arguments ? arguments->sizes : job.fixedSizes());
       checkShape(*compiled);
     }
     std::vector<Tensor> results;
     if (arguments)
-      results = options_.backend == Backend::OpenCl ? job.runOnDevice(*compiled, *arguments) : job.run(*arguments);
+      results = options_.backend != Backend::Interpreter ? job.runOnDevice(*compiled, *arguments) : job.run(*arguments);
     // An error that only the interpreter's second opinion raises is not the one that was asked for.
     if (expects(Pattern::Subject::Error)) return;
 

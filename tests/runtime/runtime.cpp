@@ -36,7 +36,7 @@ using Values = std::array<int, 4>;
 struct Machine {
   Machine() {
     setenv("RISE_CACHE_DIR", cache.path().c_str(), 1);
-    succeeds(rise_devices_find(&devices));
+    succeeds(rise_devices_find(RISE_OPENCL, &devices));
     succeeds(rise_devices_choose(devices, nullptr, &index));
     succeeds(rise_context_create(devices, index, &context));
     succeeds(rise_buffer_create(context, sizeof(Values), &buffer));

@@ -1,13 +1,14 @@
-// What stands behind the opaque types of the C interface.
+// The OpenCL back end's objects, and its ways to call the driver.
 #pragma once
 
 #include <memory>
 #include <type_traits>
 #include <vector>
 
-#include "runtime/error.hpp"
+#include "runtime/backend.hpp"
+#include "runtime/opencl/errors.hpp"
 
-namespace rise::runtime {
+namespace rise::runtime::opencl {
 
 template <auto release>
 struct Release {
@@ -51,56 +52,45 @@ std::string queryText(Query query, Subject... subject) {
   return letters.data();
 }
 
-/// `info` points into the strings, so a device stays where it was made.
-struct Device {
-  Device(cl_platform_id platformId, cl_device_id deviceId, std::uint32_t platformIndex, std::uint32_t deviceIndex);
-  Device(const Device&) = delete;
-  Device& operator=(const Device&) = delete;
+struct OpenClDevice final : Device {
+  OpenClDevice(cl_platform_id platformId, cl_device_id deviceId, std::uint32_t platformIndex,
+               std::uint32_t deviceIndex);
+  std::unique_ptr<rise_context> open() const override;
 
   cl_platform_id platformId;
   cl_device_id id;
-  cl_device_type type;
-  std::string platform;
-  std::string name;
-  std::string version;
-  std::string driver;
-  rise_device_info info{};
 };
 
-}  // namespace rise::runtime
+struct Context final : rise_context {
+  explicit Context(const OpenClDevice& device);
+  ~Context() override;
+  void finish() override;
+  std::unique_ptr<rise_buffer> allocate(std::uint64_t bytes) override;
+  std::unique_ptr<rise_buffer> wrap(void* memory, std::uint64_t bytes) override;
+  std::unique_ptr<rise_program> build(const std::string& source, const std::string& options) override;
 
-struct rise_devices {
-  std::vector<std::shared_ptr<const rise::runtime::Device>> all;
-};
-
-struct rise_context {
-  std::shared_ptr<const rise::runtime::Device> device;
-  rise::runtime::Handle<cl_context, clReleaseContext> handle;
-  rise::runtime::Handle<cl_command_queue, clReleaseCommandQueue> queue;
-  std::uint64_t allocatedBytes = 0;
+  cl_device_id deviceId;
+  Handle<cl_context, clReleaseContext> handle;
+  Handle<cl_command_queue, clReleaseCommandQueue> queue;
   std::uint64_t launches = 0;
 };
 
-struct rise_buffer {
-  rise_context* context;
-  std::uint64_t bytes;
-  rise::runtime::Handle<cl_mem, clReleaseMemObject> handle;
+struct Buffer final : rise_buffer {
+  Buffer(Context& context, cl_mem_flags flags, std::uint64_t bytes, void* memory);
+  void write(const void* from) override;
+  void read(void* to) const override;
+
+  cl_command_queue queue;
+  Handle<cl_mem, clReleaseMemObject> handle;
 };
 
-struct rise_program {
-  rise_context* context;
-  rise::runtime::Handle<cl_program, clReleaseProgram> handle;
+struct Program final : rise_program {
+  explicit Program(Context& context) : context(context) {}
+  std::unique_ptr<rise_kernel> kernel(const std::string& name) override;
+
+  Context& context;
+  Handle<cl_program, clReleaseProgram> handle;
   std::string log;
-  bool wasCached = false;
 };
 
-struct rise_kernel {
-  rise_context* context;
-  std::string name;
-  rise::runtime::Handle<cl_kernel, clReleaseKernel> handle;
-  rise_kernel_info info;
-};
-
-struct rise_event {
-  rise::runtime::Handle<cl_event, clReleaseEvent> handle;
-};
+}  // namespace rise::runtime::opencl

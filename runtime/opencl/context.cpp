@@ -1,0 +1,42 @@
+// Contexts and their buffers.
+#include <array>
+
+#include "runtime/opencl/objects.hpp"
+
+namespace rise::runtime::opencl {
+
+std::unique_ptr<rise_context> OpenClDevice::open() const { return std::make_unique<Context>(*this); }
+
+Context::Context(const OpenClDevice& device) : deviceId(device.id) {
+  const std::array<cl_context_properties, 3> properties = {
+      CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(device.platformId), 0};
+  handle.reset(create("clCreateContext", clCreateContext, properties.data(), 1, &deviceId, nullptr, nullptr));
+  queue.reset(create("clCreateCommandQueue", clCreateCommandQueue, handle.get(), deviceId, CL_QUEUE_PROFILING_ENABLE));
+}
+
+Context::~Context() { clFinish(queue.get()); }
+
+void Context::finish() { check(clFinish(queue.get()), "clFinish"); }
+
+std::unique_ptr<rise_buffer> Context::allocate(std::uint64_t bytes) {
+  return std::make_unique<Buffer>(*this, CL_MEM_READ_WRITE, bytes, nullptr);
+}
+
+std::unique_ptr<rise_buffer> Context::wrap(void* memory, std::uint64_t bytes) {
+  return std::make_unique<Buffer>(*this, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes, memory);
+}
+
+Buffer::Buffer(Context& context, cl_mem_flags flags, std::uint64_t bytes, void* memory)
+    : queue(context.queue.get()),
+      handle(create("clCreateBuffer", clCreateBuffer, context.handle.get(), flags, bytes, memory)) {}
+
+void Buffer::write(const void* from) {
+  check(clEnqueueWriteBuffer(queue, handle.get(), CL_TRUE, 0, bytes, from, 0, nullptr, nullptr),
+        "clEnqueueWriteBuffer");
+}
+
+void Buffer::read(void* to) const {
+  check(clEnqueueReadBuffer(queue, handle.get(), CL_TRUE, 0, bytes, to, 0, nullptr, nullptr), "clEnqueueReadBuffer");
+}
+
+}  // namespace rise::runtime::opencl
