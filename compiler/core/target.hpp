@@ -2,10 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include "core/capabilities.hpp"
 
 namespace rise {
+
+struct Tunables;
 
 enum class DeviceKind { Gpu, Cpu };
 
@@ -31,6 +34,8 @@ struct Target {
   bool takesBarriersInBranches = true;
   Language language = Language::OpenCl;
   Capabilities capabilities = usualCapabilities;
+  /// The settings of `auto`'s parameters, if any: see core/tunables.hpp.
+  std::shared_ptr<Tunables> tunables;
 };
 
 }  // namespace rise

@@ -114,7 +114,9 @@ class PairsKernel {
   static std::int64_t itemsFor(const Pairing& pairing, std::int64_t lanes, const Scheduling& scheduling) {
     if (!scheduling.isGpu()) return 1;
     const std::int64_t needed = divideUp(pairing.sides[0].extent, lanes).constant().value_or(gpuGroupSize);
-    return powerOfTwoUpTo(std::min({2 * needed - 1, gpuGroupSize, scheduling.target.workGroupSize}));
+    return powerOfTwoUpTo(
+        std::min({2 * needed - 1, tunable(scheduling.target, "allPairs.items", gpuGroupSize, {32, 64, 128, 256, 512}),
+                  scheduling.target.workGroupSize}));
   }
 
   Term build() {
@@ -305,14 +307,19 @@ std::int64_t lanesFor(const Pairing& pairing, const Scheduling& scheduling) {
   const std::int64_t totals = wordsOf(pairing.reduction.initial);
   if (!scheduling.isGpu()) {
     const auto needed = static_cast<std::int64_t>(estimate(divideUp(pairing.sides[0].extent, cpuLanes)));
-    return cpuLanes * powerOfTwoUpTo(std::min({cpuRegisters / totals, needed, mostCpuVectors}));
+    return cpuLanes *
+           powerOfTwoUpTo(std::min({cpuRegisters / totals, needed,
+                                    tunable(scheduling.target, "allPairs.vectors", mostCpuVectors, {1, 2, 4, 8})}));
   }
   const Exprs own = ownOperands(pairing);
   for (const Axis& inner : innerAxesOf(pairing.reduction)) {
     if (std::ranges::any_of(own, [&](Expr operand) { return operand->uses(inner.symbol); })) return 0;
   }
   const std::int64_t words = wordsOf(own) + totals;
-  return words > mostGpuRegisters ? 0 : powerOfTwoUpTo(std::min(gpuRegisters / words, mostGpuLanes));
+  return words > mostGpuRegisters
+             ? 0
+             : powerOfTwoUpTo(std::min(gpuRegisters / words,
+                                       tunable(scheduling.target, "allPairs.points", mostGpuLanes, {1, 2, 4, 8})));
 }
 
 }  // namespace
@@ -330,7 +337,8 @@ Term scheduleAllPairs(const Stage& stage, const Scheduling& scheduling) {
   if (lanes == 0) return scheduleReducedContraction(*paired, scheduling);
   const Parallelism wanted{
       .tasks = divideUp(whole.sides[0].extent, lanes * PairsKernel::itemsFor(whole, lanes, scheduling)),
-      .perUnit = scheduling.isGpu() ? gpuGroupsPerUnit : cpuTasksPerUnit,
+      .perUnit = tunable(scheduling.target, "allPairs.tasksPerUnit",
+                         scheduling.isGpu() ? gpuGroupsPerUnit : cpuTasksPerUnit, {1, 2, 4, 8, 16, 32, 64}),
       .shortestPart = shortestPart};
   return unlessEmpty(*paired, scheduling, [&] {
     return inEnoughParts(whole, wanted, scheduling,

@@ -28,12 +28,14 @@ constexpr std::int64_t shortestPart = 256;
 /// Its rows and its columns.
 using Tile = std::array<std::int64_t, 2>;
 
-Tile tileFor(const Pairing& pairing) {
+Tile tileFor(const Pairing& pairing, const Target& target) {
   const std::int64_t words = wordsOf(pairing.reduction.initial);
   const auto needed = [&](const Size& size) { return std::max<std::int64_t>(std::llround(estimate(size)), 1); };
+  const std::int64_t widest = tunable(target, "contraction.vectors", mostVectors, {1, 2, 3, 4, 6});
   const std::int64_t vectors =
-      std::min(std::max<std::int64_t>(mostVectors / words, 1), needed(divideUp(pairing.sides[1].extent, cpuLanes)));
-  const std::int64_t rows = std::clamp<std::int64_t>(registers / (words * vectors), 1, mostRows);
+      std::min(std::max<std::int64_t>(widest / words, 1), needed(divideUp(pairing.sides[1].extent, cpuLanes)));
+  const std::int64_t rows = std::clamp<std::int64_t>(
+      tunable(target, "contraction.registers", registers, {6, 8, 12, 16, 20, 24, 28}) / (words * vectors), 1, mostRows);
   // As few tiles as these rows would need, filled evenly.
   const Size& all = pairing.sides[0].extent;
   return {std::min(rows, needed(divideUp(all, divideUp(all, rows)))), vectors * cpuLanes};
@@ -172,12 +174,15 @@ class PanelKernel {
 }  // namespace
 
 Term contractOnCpu(const Pairing& pairing, const Contraction& contraction, const Scheduling& scheduling) {
-  const Tile tile = tileFor(pairing);
+  const Tile tile = tileFor(pairing, scheduling.target);
   const Parallelism wanted{
       .tasks = divideUp(pairing.sides[0].extent, tile[0]) * divideUp(pairing.sides[1].extent, tile[1]),
       .perUnit = tasksPerUnit,
       .shortestPart = shortestPart,
-      .longestPart = std::max(cachedWords / (wordsOf(contraction.operands[1]) * tile[1]), shortestPart)};
+      .longestPart = std::max(tunable(scheduling.target, "contraction.panelWords", cachedWords,
+                                      {1 << 14, 1 << 15, 1 << 16, 1 << 17, 1 << 18}) /
+                                  (wordsOf(contraction.operands[1]) * tile[1]),
+                              shortestPart)};
   return inEnoughParts(pairing, wanted, scheduling,
                        [&](const Pairing& part) { return PanelKernel(part, tile, scheduling).build(); });
 }

@@ -92,10 +92,17 @@ Shape fitted(Shape shape, const Pairing& pairing, const Contraction& contraction
   while (shape.groupSize() > 1 && (shape.groupSize() > target.workGroupSize || slabWords(longestRun) > localWords)) {
     *std::ranges::max_element(shape.items) /= 2;
   }
-  shape.depth =
-      powerOfTwoUpTo(std::min({slabRegisters * shape.groupSize() / slabWords(0), localWords / slabWords(longestRun),
-                               deepestSlab, roundedUp(pairing.reduction.axis.extent)}));
+  shape.depth = powerOfTwoUpTo(std::min(
+      {slabRegisters * shape.groupSize() / slabWords(0), localWords / slabWords(longestRun),
+       tunable(target, "contraction.depth", deepestSlab, {4, 8, 16, 32}), roundedUp(pairing.reduction.axis.extent)}));
   return shape;
+}
+
+Shape tuned(const Shape& usual, const Target& target) {
+  return {.items = {tunable(target, "contraction.itemsDown", usual.items[0], {4, 8, 16, 32}),
+                    tunable(target, "contraction.itemsAcross", usual.items[1], {4, 8, 16, 32})},
+          .perItem = {tunable(target, "contraction.rows", usual.perItem[0], {2, 4, 8, 16}),
+                      tunable(target, "contraction.columns", usual.perItem[1], {2, 4, 8, 16})}};
 }
 
 /// How a work-group loads one side's slab: neighbouring work-items take neighbouring runs of memory.
@@ -280,8 +287,8 @@ Term contractOnGpu(const Pairing& pairing, const Contraction& contraction, const
     return inEnoughParts(pairing, {shape.groups(pairing), perUnit, shortestPart, longestPart}, scheduling,
                          [&](const Pairing& part) { return TileKernel(part, shape, scheduling).build(); });
   };
-  const Shape large = fitted(largeTiles, pairing, contraction, target);
-  const Shape small = fitted(smallTiles, pairing, contraction, target);
+  const Shape large = fitted(tuned(largeTiles, target), pairing, contraction, target);
+  const Shape small = fitted(tuned(smallTiles, target), pairing, contraction, target);
   if (small.perItem == large.perItem) return inShape(large, groupsPerUnit);
   const Size groups = large.groups(pairing) * pointCount(pairing.batch);
   return scheduling.rebuilder.branch(

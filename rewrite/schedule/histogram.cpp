@@ -41,7 +41,10 @@ class Histogram {
     if (monoid_.usesAny(stage_.axes)) return {};
     const double length = estimate(source_.axis.extent);
     const bool isKnown = source_.axis.extent.constant().has_value();
-    if (!scheduling_.isGpu()) return isKnown && length <= cpuBlock ? Term() : perWorkItem(cpuBlock);
+    if (!scheduling_.isGpu())
+      return isKnown && length <= cpuBlock
+                 ? Term()
+                 : perWorkItem(tunable(scheduling_.target, "histogram.block", cpuBlock, {4096, 16384, 65536, 262144}));
     if (isKnown && length <= warp) return {};
     // Components that do not depend on each other can be updated one by one.
     if (!monoid_.commutes() && source_.initial.size() > 1) return perWorkItem(gpuBlock);
@@ -163,10 +166,15 @@ class Histogram {
     const Size& length = source_.axis.extent;
     const double known = length.constant() ? estimate(length) : groupSize * valuesPerStep * usualSteps * enoughGroups;
     const std::int64_t members =
-        groupSizeFor(scheduling_.target, std::clamp(powerOfTwoFrom(known / valuesPerStep), warp, groupSize));
+        groupSizeFor(scheduling_.target,
+                     std::clamp(powerOfTwoFrom(known / valuesPerStep), warp,
+                                tunable(scheduling_.target, "histogram.items", groupSize, {128, 256, 512, 1024})));
     const double allSteps = known / static_cast<double>(members * valuesPerStep);
-    const std::int64_t steps = std::min({powerOfTwoFrom(allSteps * volumeOf(stage_.parallelAxes()) / enoughGroups),
-                                         powerOfTwoFrom(allSteps), mostSteps});
+    const std::int64_t steps =
+        tunable(scheduling_.target, "histogram.steps",
+                std::min({powerOfTwoFrom(allSteps * volumeOf(stage_.parallelAxes()) / enoughGroups),
+                          powerOfTwoFrom(allSteps), mostSteps}),
+                {1, 2, 4, 8, 16, 32, 64});
     const std::int64_t blockLength = members * valuesPerStep * steps;
     const auto worthwhile =
         static_cast<std::int64_t>(static_cast<double>(blockLength) / (elementsPerBin * std::max(estimate(bins_), 1.0)));

@@ -108,7 +108,10 @@ Term downColumns(const Passes& passes, const Scheduling& scheduling) {
   Graph& graph = scheduling.graph;
   const Size& columns = passes.axes.back().extent;
   const std::int64_t lanes = lanesFor(columns);
-  const std::int64_t widest = std::max<std::int64_t>(stripBytes / passes.longest().monoid.bytes() / lanes, 1);
+  const std::int64_t widest = std::max<std::int64_t>(
+      tunable(scheduling.target, "reduction.stripBytes", stripBytes, {1024, 2048, 4096, 8192, 16384, 32768}) /
+          passes.longest().monoid.bytes() / lanes,
+      1);
   const std::int64_t needed = std::max<std::int64_t>(divideUp(columns, lanes).constant().value_or(widest / 8), 1);
   const std::int64_t vectors = quotientUp(needed, quotientUp(needed, widest));
   const Size width = vectors * lanes;

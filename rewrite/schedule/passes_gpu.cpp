@@ -25,7 +25,7 @@ constexpr std::int64_t mostBytesOfStep = 256;
 /// The longest row of unknown length that one work-group takes.
 constexpr std::int64_t rowOfGroup = 32768;
 constexpr std::int64_t treeRadix = 16;
-constexpr double enoughGroups = 4096;
+constexpr std::int64_t enoughGroups = 4096;
 /// The steps of a block. A pass that takes no more than the usual number is not worth a second kernel.
 constexpr std::int64_t fewestSteps = 2;
 constexpr std::int64_t usualSteps = 8;
@@ -48,11 +48,16 @@ struct Shape {
   std::int64_t stepLength() const { return members * vectors * lanes; }
 };
 
-std::int64_t valuesOfStep(const Passes& passes) {
+std::int64_t groupOf(const Target& target) {
+  return groupSizeFor(target, tunable(target, "reduction.items", usualGroup, {64, 128, 256, 512}));
+}
+
+std::int64_t valuesOfStep(const Passes& passes, const Target& target) {
   const Pass& longest = passes.longest();
   if (!nodesOf(longest.elements, NodeKind::Reduce).empty()) return 1;
   const std::int64_t guarded = passes.row ? 2 * valuesPerGuardedStep : valuesPerGuardedStep;
   std::int64_t values = longest.range.end.constant() ? valuesPerStep : guarded;
+  values = tunable(target, "reduction.values", values, {4, 8, 16, 32});
   for (const Pass& pass : passes.passes) {
     values = std::min({values, mostBytesOfStep / pass.monoid.bytes(), pass.monoid.mostInARow()});
   }
@@ -61,7 +66,7 @@ std::int64_t valuesOfStep(const Passes& passes) {
 
 /// How many members share a row of `count` vectors, or of at most so many.
 std::int64_t membersAlongRow(const Passes& passes, const Shape& shape, std::int64_t count, const Target& target) {
-  const std::int64_t group = groupSizeFor(target, usualGroup);
+  const std::int64_t group = groupOf(target);
   const std::int64_t largest = groupSizeFor(target, largestTeam);
   const std::int64_t filled = count / shape.vectors;
   const bool isExact = passes.longest().range.length.constant().has_value();
@@ -74,7 +79,7 @@ std::int64_t membersAlongRow(const Passes& passes, const Shape& shape, std::int6
 
 Shape shapeOf(const Passes& passes, Direction direction, std::optional<std::int64_t> most, const Target& target) {
   const Pass& longest = passes.longest();
-  const std::int64_t values = valuesOfStep(passes);
+  const std::int64_t values = valuesOfStep(passes, target);
   Shape shape;
   shape.interleaves = std::ranges::all_of(passes.passes, [](const Pass& pass) { return pass.monoid.commutes(); });
   const auto dividesAll = [&](std::int64_t lanes) {
@@ -86,7 +91,7 @@ Shape shapeOf(const Passes& passes, Direction direction, std::optional<std::int6
   }
   shape.vectors = values / shape.lanes;
 
-  const std::int64_t group = groupSizeFor(target, usualGroup);
+  const std::int64_t group = groupOf(target);
   const std::int64_t points = pointCount(passes.axes).constant() ? powerOfTwoFrom(volumeOf(passes.axes)) : usualGroup;
   const std::int64_t count = most ? std::max<std::int64_t>(quotientUp(*most, shape.lanes), 1) : INT32_MAX;
   if (direction == Direction::Rows) {
@@ -207,9 +212,11 @@ std::optional<std::int64_t> blockLength(const Passes& passes, Direction directio
   }
   const std::int64_t steps = quotientUp(*most, shape.stepLength());
   const double groups = volumeOf(passes.axes) / static_cast<double>(shape.teams);
-  const std::int64_t share = powerOfTwoUpTo(std::llround(static_cast<double>(steps) * groups / enoughGroups));
+  const auto wanted =
+      static_cast<double>(tunable(target, "reduction.groups", enoughGroups, {256, 512, 1024, 2048, 4096, 8192, 16384}));
+  const std::int64_t share = powerOfTwoUpTo(std::llround(static_cast<double>(steps) * groups / wanted));
   const std::int64_t blockSteps = std::clamp(share, fewestSteps, longestBlock);
-  const bool fillsDevice = 4 * groups >= enoughGroups && steps <= 4 * longestBlock;
+  const bool fillsDevice = 4 * groups >= wanted && steps <= 4 * longestBlock;
   if (fillsDevice || steps <= usualSteps) return std::nullopt;
   return blockSteps * shape.stepLength();
 }

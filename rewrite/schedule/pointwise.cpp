@@ -45,7 +45,9 @@ Term inVectors(const Stage& stage, Graph& graph, Rebuilder& rebuilder) {
 Term interleaved(const Stage& stage, const Scheduling& scheduling, std::int64_t each) {
   Graph& graph = scheduling.graph;
   Rebuilder& rebuilder = scheduling.rebuilder;
-  const std::int64_t items = std::min(groupSize, scheduling.target.workGroupSize);
+  const std::int64_t items =
+      std::min(tunable(scheduling.target, "pointwise.items", groupSize, {64, 128, 256, 512, 1024}),
+               scheduling.target.workGroupSize);
   const Axis block = graph.axis("block", divideUp(pointCount(stage.axes), items * each));
   const Axis point = graph.axis("point", items * each);
   const Exprs body = bodyAt(graph, stage, indicesAt(graph, stage.axes, block.index() * point.extent + point.index()));
@@ -86,12 +88,15 @@ Term schedulePointwise(const Stage& stage, const Scheduling& scheduling) {
                        volumeOf(stage.axes) < fewPoints * static_cast<double>(scheduling.target.computeUnits);
   if (isSmall) return {};
   const bool isLight = stage.body.size() <= pointsPerItem;
+  const auto each = [&] {
+    return tunable(scheduling.target, "pointwise.points", isLight ? pointsPerItem : 1, {1, 2, 4, 8});
+  };
   const auto isKnown = [](const Axis& axis) { return axis.extent.constant().has_value(); };
   if (!std::ranges::all_of(std::span(stage.axes).subspan(1), isKnown)) {
-    return byColumns(stage, scheduling.graph, scheduling.rebuilder, isLight ? pointsPerItem : 1);
+    return byColumns(stage, scheduling.graph, scheduling.rebuilder, each());
   }
   const Term points = suitsVectors(stage) && isLight ? inVectors(stage, scheduling.graph, scheduling.rebuilder)
-                                                     : interleaved(stage, scheduling, isLight ? pointsPerItem : 1);
+                                                     : interleaved(stage, scheduling, each());
   return reshaped(scheduling.graph, points, stage.axes);
 }
 

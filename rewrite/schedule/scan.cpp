@@ -55,10 +55,12 @@ class TileScan {
                                      16 / std::int64_t{bytesOf(rows.source.initial[0]->type)})
                           : 1;
     while (!rows.axes.empty() && rows.length() % lanes_ != 0) lanes_ /= 2;
-    const std::int64_t group = groupSizeFor(scheduling.target, groupSize);
+    const std::int64_t group =
+        groupSizeFor(scheduling.target, tunable(scheduling.target, "scan.items", groupSize, {64, 128, 256, 512}));
     const std::int64_t fitting =
         std::min(mostHeldBytes / lanes_, scheduling.target.localMemoryBytes / 3 / group) / monoid_.bytes();
-    vectors_ = std::clamp<std::int64_t>(fitting - (1 - fitting % 2), 1, mostVectors);
+    vectors_ = std::clamp<std::int64_t>(fitting - (1 - fitting % 2), 1,
+                                        tunable(scheduling.target, "scan.vectors", mostVectors, {1, 3, 5, 7}));
     const std::int64_t needed = most ? std::max<std::int64_t>(quotientUp(*most, lanes_), 1) : INT32_MAX;
     members_ = std::min(group, std::max(powerOfTwoFrom(static_cast<double>(quotientUp(needed, vectors_))),
                                         std::min<std::int64_t>(needed, 8) / 8 * 8));

@@ -6,7 +6,7 @@
 // stored in global memory.
 #pragma once
 
-#include "core/target.hpp"
+#include "core/tunables.hpp"
 #include "rewrite/stages/pipeline.hpp"
 #include "rewrite/stages/rebuilder.hpp"
 

@@ -48,7 +48,7 @@ Size evenTile(const Size& extent, std::int64_t most, std::int64_t unit) {
 }
 
 /// Sets the length of a strip, for a tile of one row, so that there are so many tiles if the sizes allow.
-void chooseRows(const Stencil& stencil, std::vector<Size>& tile, double enoughTiles) {
+void chooseRows(const Stencil& stencil, std::vector<Size>& tile, double enoughTiles, const Target& target) {
   if (tile.size() == 1) return;
   const auto axes = tiledAxes(stencil);
   std::int64_t rows = stripRows;
@@ -58,18 +58,23 @@ void chooseRows(const Stencil& stencil, std::vector<Size>& tile, double enoughTi
   const double rowTiles = volumeOf(stencil.stage->axes) / estimate(product(tile));
   while (pointCount(axes).constant() && rows > fewestStripRows && rowTiles < enoughTiles * static_cast<double>(rows))
     rows /= 2;
-  tile[0] = evenTile(axes[0].extent, rows, 1);
+  tile[0] =
+      evenTile(axes[0].extent, tunable(target, "stencil.rows", rows, {4, 8, 16, 24, 32, 48, 64, 96, 128, 256}), 1);
 }
 
-Tiling cpuTiling(const Stencil& stencil) {
+Tiling cpuTiling(const Stencil& stencil, const Target& target) {
   const auto axes = tiledAxes(stencil);
   const Size& width = axes.back().extent;
   std::vector<Size> tile(axes.size(), 1);
-  tile.back() = evenTile(width, axes.size() == 2 ? widestLine : widestBlock, cpuLanes);
-  if (axes.size() > 2) tile.end()[-2] = evenTile(axes.end()[-2].extent, cpuPlaneRows, 1);
+  const std::int64_t widest = axes.size() == 2 ? widestLine : widestBlock;
+  tile.back() =
+      evenTile(width, tunable(target, "stencil.width", widest, {128, 256, 512, 1024, 2048, 4096, 8192}), cpuLanes);
+  if (axes.size() > 2)
+    tile.end()[-2] =
+        evenTile(axes.end()[-2].extent, tunable(target, "stencil.planeRows", cpuPlaneRows, {4, 8, 16, 32, 64}), 1);
   // A fixed width would be mostly padding on a narrow image.
   if (axes.size() > 1 && !width.constant()) tile.back() = roundUp(width, cpuLanes);
-  chooseRows(stencil, tile, enoughCpuTiles);
+  chooseRows(stencil, tile, enoughCpuTiles, target);
   return {tile, {DeviceKind::Cpu, cpuLanes}};
 }
 
@@ -96,12 +101,13 @@ std::int64_t ringRegisters(const Stencil& stencil, const Tiling& tiling) {
 /// The work-group that leaves the fewest work-items idle or on the halo; none where that would be most of them.
 std::optional<Tiling> sharedTiling(const Stencil& stencil, const Target& target, std::int64_t lanes) {
   const Size& extent = stencil.stage->axes.back().extent;
-  constexpr std::int64_t prefetch = 2;
+  const std::int64_t prefetch = tunable(target, "stencil.prefetch", 2, {0, 1, 2, 3, 4});
+  const std::int64_t most = tunable(target, "stencil.items", 128, {32, 64, 128, 256, 512});
   // A larger group is faster than its share of busy work-items says, since it reads longer lines.
   constexpr double worthwhile = 1.2;
   double best = 0.3;
   std::optional<Tiling> tiling;
-  for (const std::int64_t items : {128, 64, 32}) {
+  for (std::int64_t items = most; items >= 32; items /= 2) {
     const std::int64_t width = SharedRows(stencil, items, lanes).width();
     if (width == 0 || items > target.workGroupSize) continue;
     const Size covered = extent.constant() ? extent : width;
@@ -124,11 +130,15 @@ std::vector<Tiling> gpuTilings(const Stencil& stencil, const Scheduling& schedul
     tilings.push_back({tile, {DeviceKind::Gpu, lanes, prefetch}});
   };
   if (axes.size() > 2) {
-    if (scheduling.graph.facts().proves(divides(2, axes.back().extent))) addPrivate(4, 2, 1);
+    const std::int64_t lanes = tunable(scheduling.target, "stencil.lanes", 2, {1, 2, 4});
+    if (scheduling.graph.facts().proves(divides(lanes, axes.back().extent))) {
+      addPrivate(tunable(scheduling.target, "stencil.planeRows", 4, {1, 2, 4, 8}), lanes,
+                 tunable(scheduling.target, "stencil.prefetch", 1, {0, 1, 2}));
+    }
     for (const std::int64_t rows : {8, 4, 2, 1}) addPrivate(rows, 1, 0);
     return tilings;
   }
-  for (const std::int64_t lanes : {2, 1}) {
+  for (std::int64_t lanes = tunable(scheduling.target, "stencil.lanes", 2, {1, 2, 4}); lanes > 0; lanes /= 2) {
     const auto shared = axes.size() == 2 ? sharedTiling(stencil, scheduling.target, lanes) : std::nullopt;
     if (shared) tilings.push_back(*shared);
   }
@@ -154,7 +164,7 @@ Term scheduleStencil(const Stage& stage, const Scheduling& scheduling) {
   if (!nodesOf(stage.body, NodeKind::Reduce).empty()) return {};
   if (!scheduling.isGpu()) {
     const auto stencil = stencilOf(scheduling.graph, scheduling.pipeline, stage, Inputs::ReadInPlace, cpuLimits);
-    return stencil ? inTiles(*stencil, cpuTiling(*stencil), scheduling.rebuilder) : Term();
+    return stencil ? inTiles(*stencil, cpuTiling(*stencil, scheduling.target), scheduling.rebuilder) : Term();
   }
   for (const StencilLimits& limits : gpuLimits) {
     const auto stencil = stencilOf(scheduling.graph, scheduling.pipeline, stage, Inputs::Buffered, limits);
@@ -163,7 +173,7 @@ Term scheduleStencil(const Stage& stage, const Scheduling& scheduling) {
       if (ringRegisters(*stencil, tiling) > mostRingRegisters) continue;
       const auto groups =
           static_cast<double>(scheduling.target.computeUnits) / static_cast<double>(tiling.streaming.items);
-      chooseRows(*stencil, tiling.tile, enoughItemsPerUnit * groups);
+      chooseRows(*stencil, tiling.tile, enoughItemsPerUnit * groups, scheduling.target);
       return inTiles(*stencil, tiling, scheduling.rebuilder);
     }
   }

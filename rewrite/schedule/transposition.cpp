@@ -48,7 +48,9 @@ bool chooseTile(Crossing& crossing, const Scheduling& scheduling) {
   std::int64_t bytes = 0;
   for (Expr value : crossing.loaded) bytes += bytesOf(value->type);
   // A quarter is left for the padding.
-  const std::int64_t fitting = std::min(scale * usualTileBytes, scheduling.target.localMemoryBytes / 4 * 3) / bytes;
+  const std::int64_t tileBytes =
+      tunable(scheduling.target, "transposition.tileBytes", usualTileBytes, {1024, 2048, 4096, 8192, 16384});
+  const std::int64_t fitting = std::min(scale * tileBytes, scheduling.target.localMemoryBytes / 4 * 3) / bytes;
   const std::int64_t points = std::min(powerOfTwoUpTo(fitting), scale * usualSide * usualSide);
   if (points < warp * smallestSide) return false;
   const auto needed = [&](const Size& extent) {
@@ -107,8 +109,10 @@ Term inTiles(const Stage& stage, const Crossing& crossing, const Scheduling& sch
   };
   const auto nest = [&](std::span<const Axis> tiles, const Element& element) {
     if (!isGpu) return globalNest(rebuilder, tiles, element);
-    const std::int64_t items =
-        groupSizeFor(scheduling.target, std::max(groupSize, crossing.height * crossing.width / mostPointsOfItem));
+    const std::int64_t items = groupSizeFor(
+        scheduling.target,
+        tunable(scheduling.target, "transposition.items",
+                std::max(groupSize, crossing.height * crossing.width / mostPointsOfItem), {64, 128, 256, 512, 1024}));
     const std::int64_t across =
         std::min(std::clamp(std::min(crossing.height, crossing.width), smallestSide, warp), items);
     return build::call(WithLocalSize, {across, items / across, 1}, {gridNest(rebuilder, MapWorkGroup, tiles, element)});
