@@ -105,6 +105,7 @@ void addCommands(CLI::App& app, Request& request) {
 
   CLI::App& rewrite = addProgramCommand("rewrite", rewriteCommand, "Print the optimised program as RISE");
   rewrite.add_flag("--trace", request.trace, "Show each step, as comments");
+  rewrite.add_flag("--loops", request.loops, "Print the loop nest instead");
   rewrite.add_flag("--no-lower", request.noLower, "Stop after the strategy");
 
   addProgramCommand("compile", compileCommand, "Print the kernels' source");

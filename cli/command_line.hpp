@@ -17,6 +17,7 @@ struct Request {
 
   bool check = false;
   bool trace = false;
+  bool loops = false;
   bool noLower = false;
   bool json = false;
   bool kernels = false;

@@ -8,6 +8,8 @@
 #include "core/log.hpp"
 #include "executor/files/output.hpp"
 #include "executor/testing/test_runner.hpp"
+#include "loops/outline.hpp"
+#include "lower/lower.hpp"
 #include "syntax/printer.hpp"
 
 namespace rise::cli {
@@ -62,6 +64,10 @@ int rewriteCommand(const Request& request) {
     printIndented(toString(step.after), "//   + ");
   };
   const Program scheduled = job.schedule(job.fixedSizes(), request.trace ? trace : nullptr);
+  if (request.loops) {
+    std::cout << loops::outlineOf(lowerToLoops(job.compile(scheduled, job.fixedSizes()).program, job.target()));
+    return 0;
+  }
   std::cout << toSource(request.noLower ? scheduled : job.compile(scheduled, job.fixedSizes()).program);
   return 0;
 }

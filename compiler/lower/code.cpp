@@ -39,7 +39,10 @@ const char* indexName(std::size_t depth, LoopKind kind) {
 
 }  // namespace
 
-Code::Code(const Facts& facts, Undefined undefined) : undefined_(undefined) { point_.facts = facts; }
+Code::Code(const Facts& facts, Undefined undefined, Unrolling unrolling)
+    : undefined_(undefined), unrolling_(unrolling) {
+  point_.facts = facts;
+}
 
 void Code::add(loops::Statement statement) {
   constexpr std::size_t mostStatements = 2'000'000;
@@ -85,7 +88,7 @@ loops::Block Code::block(const Action& action) {
 
 bool Code::canUnroll(const Size& length) const {
   constexpr std::int64_t mostCopies = 4096;
-  return length.constant() && length.offset() <= mostCopies / point_.copies;
+  return unrolling_ == Unrolling::WrittenOut && length.constant() && length.offset() <= mostCopies / point_.copies;
 }
 
 void Code::loop(const Size& length, Schedule schedule, loops::Iterations iterations, const Span& span,
@@ -100,7 +103,7 @@ void Code::loop(const Size& length, Schedule schedule, loops::Iterations iterati
     for (std::int64_t index = 0; index < end.offset(); ++index) with(enter, [&] { body(index); });
     return;
   }
-  if (schedule.kind == LoopKind::Unrolled) schedule.kind = LoopKind::Sequential;
+  if (schedule.kind == LoopKind::Unrolled && unrolling_ == Unrolling::WrittenOut) schedule.kind = LoopKind::Sequential;
   loops::Loop made{.index = Symbol::fresh(indexName(point_.loops.size(), schedule.kind)),
                    .end = end,
                    .kind = schedule.kind,

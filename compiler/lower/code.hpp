@@ -12,6 +12,9 @@ namespace rise::lowering {
 /// Whether scalars and buffers carry a flag for undefined elements. Only index checks read it.
 enum class Undefined { Ignored, Tracked };
 
+/// Whether an unrolled loop is written out, or stays a loop of that kind for someone to read.
+enum class Unrolling { WrittenOut, Marked };
+
 class Code {
  public:
   struct EnclosingLoop {
@@ -37,7 +40,7 @@ class Code {
 
   using Action = std::function<void()>;
 
-  Code(const Facts& facts, Undefined undefined);
+  Code(const Facts& facts, Undefined undefined, Unrolling unrolling = Unrolling::WrittenOut);
 
   const Point& point() const { return point_; }
   const Facts& facts() const { return point_.facts; }
@@ -83,6 +86,7 @@ class Code {
 
   Point point_;
   Undefined undefined_;
+  Unrolling unrolling_;
   Ranges ranges_;
   /// The length that each was bound for. The facts forget it at the end of a branch, even of one that was decided.
   std::unordered_map<Symbol, Size> boundIndices_;

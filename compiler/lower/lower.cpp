@@ -55,4 +55,11 @@ loops::Plan lower(const Program& program, const Target& target) {
   return plan;
 }
 
+loops::Plan lowerToLoops(const Program& program, const Target& target) {
+  Code code(program.facts(), lowering::Undefined::Ignored, lowering::Unrolling::Marked);
+  loops::Plan plan = writeLoops(program, target, code);
+  loops::removeDeadCode(plan.host);
+  return plan;
+}
+
 }  // namespace rise

@@ -9,4 +9,8 @@ namespace rise {
 /// or becomes a sequential loop, and so do `reduce` and `scan`. Throws a diagnostic for a program that would race.
 loops::Plan lower(const Program& program, const Target& target);
 
+/// The loops from which `lower` makes kernels: all in the host's block, nested as the term states,
+/// and the unrolled ones not written out.
+loops::Plan lowerToLoops(const Program& program, const Target& target);
+
 }  // namespace rise

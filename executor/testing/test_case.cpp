@@ -109,6 +109,8 @@ void addExpectation(TestCase& test, const Directive& directive) {
     addPattern(Pattern::Subject::Rewritten);
   } else if (takeWord(rest, "source")) {
     addPattern(Pattern::Subject::KernelSource);
+  } else if (takeWord(rest, "loops")) {
+    addPattern(Pattern::Subject::Loops);
   } else if (!isNegated && takeWord(rest, "error")) {
     addPattern(Pattern::Subject::Error);
   } else if (!isNegated && takeWord(rest, "output")) {
@@ -122,7 +124,8 @@ void addExpectation(TestCase& test, const Directive& directive) {
   } else if (!isNegated && takeWord(rest, "kernels")) {
     test.kernels = numberOf<std::size_t>(rest, directive);
   } else {
-    userError(directive.span, "expected output, tolerance, error, kernels, [not] rewritten or [not] source");
+    userError(directive.span,
+              "expected output, tolerance, error, kernels, [not] rewritten, [not] loops or [not] source");
   }
 }
 

@@ -8,7 +8,7 @@
 namespace rise {
 
 struct Pattern {
-  enum class Subject { Error, Rewritten, KernelSource };
+  enum class Subject { Error, Rewritten, KernelSource, Loops };
   enum class Presence { Present, Absent };
 
   Subject subject;

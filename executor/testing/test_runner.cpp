@@ -8,6 +8,8 @@
 #include "executor/files/input.hpp"
 #include "executor/testing/test_case.hpp"
 #include "executor/wording.hpp"
+#include "loops/outline.hpp"
+#include "lower/lower.hpp"
 
 namespace rise {
 namespace {
@@ -59,7 +61,9 @@ class Trial {
   void match(Pattern::Subject subject, const std::string& text, std::string_view what) const {
     for (const Pattern& pattern : test_.patterns) {
       if (pattern.subject != subject) continue;
-      const bool isFound = std::regex_search(text, regexOf(pattern.regex));
+      // A nest must match from end to end, and each stands on a line.
+      const bool isNest = subject == Pattern::Subject::Loops;
+      const bool isFound = std::regex_search(text, regexOf(isNest ? "\n(?:" + pattern.regex + ")\n" : pattern.regex));
       if (isFound == (pattern.presence == Pattern::Presence::Present)) continue;
       throw Failure{fmt::format("{} {} /{}/:\n{}", what, isFound ? "has" : "lacks", pattern.regex, text)};
     }
@@ -75,7 +79,8 @@ class Trial {
     const std::optional<Arguments> arguments = argumentsFor(job);
     std::optional<Compiled> compiled;
     if (options_.backend != Backend::Interpreter || !arguments || test_.kernels ||
-        expects(Pattern::Subject::Rewritten) || expects(Pattern::Subject::KernelSource)) {
+        expects(Pattern::Subject::Rewritten) || expects(Pattern::Subject::KernelSource) ||
+        expects(Pattern::Subject::Loops)) {
       compiled = job.compile(arguments ? arguments->sizes : job.fixedSizes());
       checkShape(*compiled);
     }
@@ -109,6 +114,10 @@ class Trial {
     if (expects(Pattern::Subject::Rewritten))
       match(Pattern::Subject::Rewritten, toSource(compiled.program), "the rewritten program");
     match(Pattern::Subject::KernelSource, compiled.source.text, "the kernel source");
+    if (expects(Pattern::Subject::Loops)) {
+      const auto nests = loops::nestsOf(lowerToLoops(compiled.program, compiled.plan.target));
+      match(Pattern::Subject::Loops, "\n" + joined(nests, "\n") + "\n", "the list of loop nests");
+    }
   }
 
   void compare(const Job& job, std::span<const Tensor> results, std::span<const Tensor> expected,
