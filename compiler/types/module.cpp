@@ -126,6 +126,8 @@ Source readSource(const fs::path& path, const Span& span) {
 /// Checks each file once, however many others import it.
 class Loader {
  public:
+  explicit Loader(std::span<const Source> given = {}) : given_(given) {}
+
   ContentsPointer load(Source source) {
     const fs::path path = source.name;
     const fs::path identity = identityOf(path);
@@ -148,13 +150,17 @@ class Loader {
 
   ContentsPointer loadImport(const fs::path& path, const Span& span) {
     const auto known = files_.find(identityOf(path));
-    if (known == files_.end()) return load(readSource(path, span));
+    if (known == files_.end()) {
+      const auto given = std::ranges::find(given_, path.string(), &Source::name);
+      return load(given != given_.end() ? *given : readSource(path, span));
+    }
     if (known->second) return known->second;
     std::string cycle;
     for (const std::string& name : chain_) cycle += name + " -> ";
     userError(span, "these files import each other: " + cycle + path.string());
   }
 
+  std::span<const Source> given_;
   /// Null while a file is being checked.
   std::map<fs::path, ContentsPointer> files_;
   std::vector<std::string> chain_;
@@ -165,6 +171,20 @@ class Loader {
 Module Module::load(const fs::path& path) { return fromSource(readSource(path, {})); }
 
 Module Module::fromSource(Source source) { return Module(Loader().load(std::move(source))); }
+
+Module Module::fromSources(std::span<const Source> sources) { return Module(Loader(sources).load(sources.front())); }
+
+std::vector<Source> Module::sources() const {
+  std::vector<Source> sources;
+  std::set<const Contents*> seen = {prelude().get()};
+  const std::function<void(const Contents&)> collect = [&](const Contents& module) {
+    if (!seen.insert(&module).second) return;
+    sources.push_back(*module.source);
+    for (const ContentsPointer& import : module.imports) collect(*import);
+  };
+  collect(*contents_);
+  return sources;
+}
 
 Module Module::library(Source source, std::span<const Module> imports) {
   std::vector base = {prelude()};

@@ -27,10 +27,14 @@ class Module {
   static Module load(const std::filesystem::path& path);
   /// Imports are relative to the folder of the source's name.
   static Module fromSource(Source source);
+  /// The module whose `sources()` these are. It reads no file that is among them.
+  static Module fromSources(std::span<const Source> sources);
   /// Source that is embedded in the compiler, with the declarations of `imports` in scope and its own `import` lines
   /// ignored. Terms made from its definitions take the place of their call.
   static Module library(Source source, std::span<const Module> imports = {});
 
+  /// Its own text, then that of each file that it imports, directly or not.
+  std::vector<Source> sources() const;
   Program entry(const std::string& name) const;
   /// Checks the sizes of the file's own definitions and rules, used or not, and that a `main` can be an entry.
   /// Describes the definitions.
