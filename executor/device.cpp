@@ -9,8 +9,11 @@ using Error = Owned<rise_error, rise_error_free>;
 void throwIfFailed(rise_error* error, const Span& span) {
   if (error == nullptr) return;
   const Error owner(error);
-  throw Diagnostic(rise_error_status(error) == RISE_TOO_LARGE ? Fault::Limit : Fault::Device, span,
-                   rise_error_message(error));
+  const rise_status status = rise_error_status(error);
+  const Fault fault = status == RISE_TOO_LARGE      ? Fault::Limit
+                      : status == RISE_BAD_ARGUMENT ? Fault::User
+                                                    : Fault::Device;
+  throw Diagnostic(fault, span, rise_error_message(error));
 }
 
 rise_error* Devices::find(rise_target target) {

@@ -1,6 +1,7 @@
 // What stands behind the opaque types of the C interface. Each back end derives its own from these.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <span>
 #include <string>
@@ -32,12 +33,17 @@ struct Device : Pinned {
 };
 
 enum class Timing { Off, On };
+/// Whether a copy is done on return, or only queued.
+enum class Wait { No, Yes };
 
 /// In nanoseconds of the device's clock.
 struct Interval {
   std::uint64_t start;
   std::uint64_t end;
 };
+
+/// As `rise_buffer_create`.
+std::unique_ptr<rise_buffer> createBuffer(rise_context& context, std::uint64_t bytes);
 
 std::uint64_t saturatingMultiply(std::uint64_t left, std::uint64_t right);
 std::uint64_t workItemsPerGroup(const rise_range& range);
@@ -58,8 +64,11 @@ struct rise_devices {
 };
 
 struct rise_buffer : rise::runtime::Pinned {
-  virtual void write(const void* from) = 0;
-  virtual void read(void* to) const = 0;
+  ~rise_buffer() override;
+  virtual void write(const void* from, rise::runtime::Wait wait) = 0;
+  virtual void read(void* to, rise::runtime::Wait wait) const = 0;
+  /// Queues a copy from a buffer of the same size and context, which it does not overlap.
+  virtual void copy(const rise_buffer& from) = 0;
 
   std::uint64_t bytes = 0;
   void* address = nullptr;
@@ -91,6 +100,7 @@ struct rise_program : rise::runtime::Pinned {
 struct rise_context : rise::runtime::Pinned {
   virtual void finish() = 0;
   virtual void setStream(void* stream);
+  virtual void precede(void* stream);
   /// `bytes` is not 0 for either.
   virtual std::unique_ptr<rise_buffer> allocate(std::uint64_t bytes) = 0;
   virtual std::unique_ptr<rise_buffer> wrap(void* memory, std::uint64_t bytes) = 0;
@@ -98,7 +108,7 @@ struct rise_context : rise::runtime::Pinned {
   virtual std::unique_ptr<rise_program> link(std::span<const rise_function> functions);
 
   std::shared_ptr<const rise::runtime::Device> device;
-  std::uint64_t allocatedBytes = 0;
+  std::atomic<std::uint64_t> allocatedBytes = 0;
 };
 
 // Each gives one device at least, or fails with `RISE_NO_DEVICES`.

@@ -20,7 +20,9 @@ void checkRoom(const rise_context& context, std::uint64_t bytes) {
   }
 }
 
-std::unique_ptr<rise_buffer> allocate(rise_context& context, std::uint64_t bytes) {
+}  // namespace
+
+std::unique_ptr<rise_buffer> rise::runtime::createBuffer(rise_context& context, std::uint64_t bytes) {
   checkRoom(context, bytes);
   auto made = context.allocate(bytes == 0 ? emptyBufferBytes : bytes);
   made->bytes = bytes;
@@ -29,9 +31,13 @@ std::unique_ptr<rise_buffer> allocate(rise_context& context, std::uint64_t bytes
   return made;
 }
 
-}  // namespace
+rise_buffer::~rise_buffer() {
+  if (owner != nullptr) owner->allocatedBytes -= bytes;
+}
 
 void rise_context::setStream(void* /*stream*/) { fail(RISE_DRIVER_FAILED, "only the CUDA target has streams"); }
+
+void rise_context::precede(void* stream) { rise_context::setStream(stream); }
 
 rise_error* rise_context_create(const rise_devices* devices, size_t index, rise_context** context) {
   return guarded([&] {
@@ -45,6 +51,10 @@ rise_error* rise_context_set_stream(rise_context* context, void* stream) {
   return guarded([&] { context->setStream(stream); });
 }
 
+rise_error* rise_context_precede(rise_context* context, void* stream) {
+  return guarded([&] { context->precede(stream); });
+}
+
 rise_error* rise_context_finish(rise_context* context) {
   return guarded([&] { context->finish(); });
 }
@@ -52,7 +62,7 @@ rise_error* rise_context_finish(rise_context* context) {
 void rise_context_free(rise_context* context) { delete context; }
 
 rise_error* rise_buffer_create(rise_context* context, uint64_t bytes, rise_buffer** buffer) {
-  return guarded([&] { *buffer = allocate(*context, bytes).release(); });
+  return guarded([&] { *buffer = createBuffer(*context, bytes).release(); });
 }
 
 rise_error* rise_buffer_wrap(rise_context* context, void* memory, uint64_t bytes, rise_buffer** buffer) {
@@ -62,7 +72,7 @@ rise_error* rise_buffer_wrap(rise_context* context, void* memory, uint64_t bytes
       fail(RISE_DRIVER_FAILED,
            device.name + " needs memory whose address is a multiple of " + std::to_string(device.info.alignment));
     }
-    auto made = bytes == 0 ? allocate(*context, 0) : context->wrap(memory, bytes);
+    auto made = bytes == 0 ? createBuffer(*context, 0) : context->wrap(memory, bytes);
     made->bytes = bytes;
     *buffer = made.release();
   });
@@ -72,17 +82,14 @@ void* rise_buffer_address(const rise_buffer* buffer) { return buffer->address; }
 
 rise_error* rise_buffer_write(rise_buffer* buffer, const void* from) {
   return guarded([&] {
-    if (buffer->bytes != 0) buffer->write(from);
+    if (buffer->bytes != 0) buffer->write(from, Wait::Yes);
   });
 }
 
 rise_error* rise_buffer_read(const rise_buffer* buffer, void* to) {
   return guarded([&] {
-    if (buffer->bytes != 0) buffer->read(to);
+    if (buffer->bytes != 0) buffer->read(to, Wait::Yes);
   });
 }
 
-void rise_buffer_free(rise_buffer* buffer) {
-  if (buffer != nullptr && buffer->owner != nullptr) buffer->owner->allocatedBytes -= buffer->bytes;
-  delete buffer;
-}
+void rise_buffer_free(rise_buffer* buffer) { delete buffer; }

@@ -22,11 +22,14 @@ typedef struct rise_event rise_event;
 typedef struct rise_text rise_text;
 
 typedef enum rise_status {
-  RISE_NO_DEVICES = 1,  ///< The target offers no device at all
+  RISE_OK,              ///< No error has this status
+  RISE_NO_DEVICES,      ///< The target offers no device at all
   RISE_NO_SUCH_DEVICE,  ///< The selector fits none of the devices
   RISE_TOO_LARGE,       ///< Past a limit that the device states, or past the host's memory
   RISE_BUILD_FAILED,    ///< The message holds the driver's log
-  RISE_DRIVER_FAILED    ///< The message names the call and the driver's error
+  RISE_DRIVER_FAILED,   ///< The message names the call and the driver's error
+  RISE_BAD_ARGUMENT,    ///< The arrays or the sizes of a call do not suit the program
+  RISE_BAD_INDEX        ///< The program used an index outside its array
 } rise_status;
 
 rise_status rise_error_status(const rise_error* error);
@@ -79,6 +82,8 @@ rise_error* rise_context_create(const rise_devices* devices, size_t index, rise_
 /// CUDA only: later commands go to this `CUstream` of the device's primary context; at first, to the default stream.
 /// They still follow the commands before them.
 rise_error* rise_context_set_stream(rise_context* context, void* stream);
+/// CUDA only: makes the later commands of that stream wait for the context's commands so far.
+rise_error* rise_context_precede(rise_context* context, void* stream);
 /// Waits for every launch.
 rise_error* rise_context_finish(rise_context* context);
 void rise_context_free(rise_context* context);
@@ -94,6 +99,7 @@ void* rise_buffer_address(const rise_buffer* buffer);
 /// These copy the whole buffer, after the launches before them, and return when that is done.
 rise_error* rise_buffer_write(rise_buffer* buffer, const void* from);
 rise_error* rise_buffer_read(const rise_buffer* buffer, void* to);
+/// Any thread may call this at any time.
 void rise_buffer_free(rise_buffer* buffer);
 
 /// Builds source in the context's language, or takes the result from the cache in RISE_CACHE_DIR,

@@ -40,6 +40,7 @@ Driver loadDriver() {
   library.bind(api.memFree, "cuMemFree_v2");
   library.bind(api.copyToDevice, "cuMemcpyHtoDAsync_v2");
   library.bind(api.copyToHost, "cuMemcpyDtoHAsync_v2");
+  library.bind(api.copyOnDevice, "cuMemcpyDtoDAsync_v2");
   library.bind(api.streamSynchronize, "cuStreamSynchronize");
   library.bind(api.streamWaitEvent, "cuStreamWaitEvent");
   library.bind(api.moduleLoadData, "cuModuleLoadData");

@@ -46,6 +46,7 @@ struct Driver {
   int (*memFree)(void* address);
   int (*copyToDevice)(void* to, const void* from, std::size_t bytes, void* stream);
   int (*copyToHost)(void* to, const void* from, std::size_t bytes, void* stream);
+  int (*copyOnDevice)(void* to, const void* from, std::size_t bytes, void* stream);
   int (*streamSynchronize)(void* stream);
   int (*streamWaitEvent)(void* stream, void* event, unsigned flags);
   int (*moduleLoadData)(void** module, const void* image);

@@ -9,13 +9,14 @@ namespace {
 struct Buffer final : rise_buffer {
   Buffer(Context& context, void* place) : context(context) { address = place; }
 
-  void write(const void* from) override { copy(driver().copyToDevice, address, from); }
-  void read(void* to) const override { copy(driver().copyToHost, to, address); }
+  void write(const void* from, Wait wait) override { move(driver().copyToDevice, address, from, wait); }
+  void read(void* to, Wait wait) const override { move(driver().copyToHost, to, address, wait); }
+  void copy(const rise_buffer& from) override { move(driver().copyOnDevice, address, from.address, Wait::No); }
 
-  void copy(decltype(Driver::copyToHost) direction, void* to, const void* from) const {
+  void move(decltype(Driver::copyToHost) direction, void* to, const void* from, Wait wait) const {
     const Current current(context.handle);
     driver().check(direction(to, from, bytes, context.stream), "a copy");
-    context.finish();
+    if (wait == Wait::Yes) context.finish();
   }
 
   Context& context;
@@ -106,10 +107,14 @@ Handle Context::mark(unsigned flags) const {
   return event;
 }
 
-void Context::setStream(void* next) {
-  if (next == stream) return;
+void Context::precede(void* other) {
+  if (other == stream) return;
   const Current current(handle);
-  driver().check(driver().streamWaitEvent(next, mark(eventDisableTiming).get(), 0), "cuStreamWaitEvent");
+  driver().check(driver().streamWaitEvent(other, mark(eventDisableTiming).get(), 0), "cuStreamWaitEvent");
+}
+
+void Context::setStream(void* next) {
+  precede(next);
   stream = next;
 }
 

@@ -33,6 +33,7 @@ struct Context final : rise_context {
   ~Context() override;
   void finish() override;
   void setStream(void* next) override;
+  void precede(void* other) override;
   std::unique_ptr<rise_buffer> allocate(std::uint64_t bytes) override;
   std::unique_ptr<rise_buffer> wrap(void* memory, std::uint64_t bytes) override;
   std::unique_ptr<rise_program> build(const std::string& source, const std::string& options) override;

@@ -21,12 +21,13 @@ namespace {
 using Function = decltype(rise_function::call);
 
 struct Buffer final : rise_buffer {
-  void write(const void* from) override {
+  void write(const void* from, Wait /*wait*/) override {
     if (from != address) std::memcpy(address, from, bytes);
   }
-  void read(void* to) const override {
+  void read(void* to, Wait /*wait*/) const override {
     if (to != address) std::memcpy(to, address, bytes);
   }
+  void copy(const rise_buffer& from) override { write(from.address, Wait::Yes); }
 
   std::unique_ptr<void, decltype(&std::free)> memory{nullptr, std::free};
 };

@@ -30,13 +30,20 @@ Buffer::Buffer(Context& context, cl_mem_flags flags, std::uint64_t bytes, void* 
     : queue(context.queue.get()),
       handle(create("clCreateBuffer", clCreateBuffer, context.handle.get(), flags, bytes, memory)) {}
 
-void Buffer::write(const void* from) {
-  check(clEnqueueWriteBuffer(queue, handle.get(), CL_TRUE, 0, bytes, from, 0, nullptr, nullptr),
+void Buffer::write(const void* from, Wait wait) {
+  check(clEnqueueWriteBuffer(queue, handle.get(), wait == Wait::Yes, 0, bytes, from, 0, nullptr, nullptr),
         "clEnqueueWriteBuffer");
 }
 
-void Buffer::read(void* to) const {
-  check(clEnqueueReadBuffer(queue, handle.get(), CL_TRUE, 0, bytes, to, 0, nullptr, nullptr), "clEnqueueReadBuffer");
+void Buffer::read(void* to, Wait wait) const {
+  check(clEnqueueReadBuffer(queue, handle.get(), wait == Wait::Yes, 0, bytes, to, 0, nullptr, nullptr),
+        "clEnqueueReadBuffer");
+}
+
+void Buffer::copy(const rise_buffer& from) {
+  check(clEnqueueCopyBuffer(queue, static_cast<const Buffer&>(from).handle.get(), handle.get(), 0, 0, bytes, 0, nullptr,
+                            nullptr),
+        "clEnqueueCopyBuffer");
 }
 
 }  // namespace rise::runtime::opencl

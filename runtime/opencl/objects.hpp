@@ -77,8 +77,9 @@ struct Context final : rise_context {
 
 struct Buffer final : rise_buffer {
   Buffer(Context& context, cl_mem_flags flags, std::uint64_t bytes, void* memory);
-  void write(const void* from) override;
-  void read(void* to) const override;
+  void write(const void* from, Wait wait) override;
+  void read(void* to, Wait wait) const override;
+  void copy(const rise_buffer& from) override;
 
   cl_command_queue queue;
   Handle<cl_mem, clReleaseMemObject> handle;
