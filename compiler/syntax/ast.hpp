@@ -42,7 +42,7 @@ struct Node {
   const Node* annotation() const { return kind == Kind::Annotated ? &children[1] : nullptr; }
 };
 
-enum class DeclarationKind { Definition, Import, Rule, Strategy };
+enum class DeclarationKind { Definition, Import, Rule, Strategy, Sketch };
 
 struct Declaration {
   DeclarationKind kind = DeclarationKind::Definition;
@@ -50,9 +50,9 @@ struct Declaration {
   std::string name;
   /// Of the name.
   Span span;
-  /// Patterns. Those of a rule or a strategy are names, with or without an annotation.
+  /// Patterns. Those of a rule, a strategy or a sketch are names, with or without an annotation.
   std::vector<Node> parameters;
-  /// A definition's value, a strategy's expression, or a rule's left side.
+  /// A definition's value, a strategy's or a sketch's expression, or a rule's left side.
   Node body;
   std::optional<Node> resultType;
   /// Of a rule.

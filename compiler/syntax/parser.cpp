@@ -242,11 +242,14 @@ class Reader {
     } else if (accept(keyword("strategy"))) {
       result = readHead(ast::DeclarationKind::Strategy, need("a name", plainName));
       result.body = read(equals >> aStrategy);
+    } else if (accept(keyword("sketch"))) {
+      result = readHead(ast::DeclarationKind::Sketch, need("a name", plainName));
+      result.body = read(equals >> anExpression);
     } else if (accept(keyword("import"))) {
       const ast::Node path = read(need("a path in double quotes", quoted));
       result = {.kind = ast::DeclarationKind::Import, .name = path.text, .span = path.span};
     } else {
-      tree_.expected("an operator or a declaration ('def', 'import', 'rule' or 'strategy')", position_);
+      tree_.expected("an operator or a declaration ('def', 'import', 'rule', 'strategy' or 'sketch')", position_);
     }
     return result;
   }

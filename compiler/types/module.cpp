@@ -16,13 +16,15 @@ struct Module::Contents {
   std::shared_ptr<const Source> source;
   std::vector<ast::Declaration> declarations;
   std::vector<std::shared_ptr<const Contents>> imports;
-  /// The definitions, rules and strategies that imports have brought, hidden or not.
+  /// The definitions, rules, strategies and sketches that imports have brought, hidden or not.
   std::set<const void*> imported;
   /// The prelude's too.
   Definitions visible;
   std::vector<std::shared_ptr<const checked::Definition>> own;
   std::vector<const ast::Declaration*> rewrites;
   std::map<const ast::Declaration*, std::shared_ptr<const CheckedRule>> rules;
+  /// The definitions and sketches in scope, each with the file that declares it.
+  std::map<std::pair<ast::DeclarationKind, std::string>, std::pair<const ast::Declaration*, const Contents*>> sources;
 };
 
 namespace {
@@ -55,16 +57,20 @@ void addImport(Contents& module, const ContentsPointer& import) {
       addRewrite(module, declaration);
     }
   }
+  for (const auto& [key, source] : import->sources) {
+    auto& current = module.sources[key];
+    if (module.imported.insert(source.first).second && current.second != &module) current = source;
+  }
   module.imported.insert(import->imported.begin(), import->imported.end());
   module.rules.insert(import->rules.begin(), import->rules.end());
 }
 
 void refuseDuplicates(std::span<const ast::Declaration> declarations) {
-  std::map<std::pair<bool, std::string>, Span> seen;
+  std::map<std::pair<DeclarationKind, std::string>, Span> seen;
   for (const ast::Declaration& declaration : declarations) {
     if (declaration.kind == DeclarationKind::Import) continue;
-    const auto [first, isNew] =
-        seen.try_emplace({declaration.kind == DeclarationKind::Definition, declaration.name}, declaration.span);
+    const auto nameSpace = declaration.kind == DeclarationKind::Strategy ? DeclarationKind::Rule : declaration.kind;
+    const auto [first, isNew] = seen.try_emplace({nameSpace, declaration.name}, declaration.span);
     if (isNew) continue;
     userError(declaration.span, fmt::format("'{}' is declared twice", declaration.name),
               {"the first is at " + toString(first->second)});
@@ -89,6 +95,9 @@ ContentsPointer checkSource(Source source, Origin origin, std::span<const Conten
       case DeclarationKind::Definition:
         module->own.push_back(std::make_shared<const checked::Definition>(inference.definition()));
         module->visible[declaration.name] = module->own.back();
+        [[fallthrough]];
+      case DeclarationKind::Sketch:
+        module->sources[{declaration.kind, declaration.name}] = {&declaration, module.get()};
         break;
       case DeclarationKind::Rule:
         module->rules.emplace(&declaration, std::make_shared<const CheckedRule>(inference.rule()));
@@ -220,6 +229,14 @@ Expansion Module::call(const std::string& name, const std::vector<Term>& argumen
 }
 
 const std::vector<const ast::Declaration*>& Module::rewrites() const { return contents_->rewrites; }
+
+std::optional<std::pair<const ast::Declaration*, Module>> Module::sourceOf(DeclarationKind kind,
+                                                                           const std::string& name) const {
+  const auto found = contents_->sources.find({kind, name});
+  if (found == contents_->sources.end()) return std::nullopt;
+  const auto [declaration, home] = found->second;
+  return std::pair(declaration, Module(ContentsPointer(contents_, home)));
+}
 
 TypedRule Module::rule(const ast::Declaration& declaration) const {
   return expandRule(contents_->rules.at(&declaration), declaration);

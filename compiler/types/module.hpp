@@ -50,6 +50,11 @@ class Module {
   /// One of those that is a rule. Each call elaborates it anew.
   TypedRule rule(const ast::Declaration& declaration) const;
 
+  /// The source of a definition or a sketch in scope, and the module whose names it uses. Each of the two kinds has a
+  /// name space of its own.
+  std::optional<std::pair<const ast::Declaration*, Module>> sourceOf(ast::DeclarationKind kind,
+                                                                     const std::string& name) const;
+
   struct Contents;
 
  private:
