@@ -108,7 +108,13 @@ void addCommands(CLI::App& app, Request& request) {
   rewrite.add_flag("--loops", request.loops, "Print the loop nest instead");
   rewrite.add_flag("--no-lower", request.noLower, "Stop after the strategy");
 
-  addProgramCommand("compile", compileCommand, "Print the kernels' source");
+  CLI::App& compile = addProgramCommand("compile", compileCommand, "Print the kernels' source, or write a C library");
+  auto* library = addText(compile, "--library", "DIR", "Write a header and a C file with a function for each --entry",
+                          [&](const std::string& word) { request.libraryFolder = word; });
+  addText(compile, "--name", "NAME", "The library's name (default: the file's)", [&](const std::string& word) {
+    request.libraryName = word;
+  })->needs(library);
+  compile.get_option("--entry")->take_all()->each([&](const std::string& word) { request.entries.push_back(word); });
 
   CLI::App& bench = addProgramCommand("bench", benchCommand, "Time a program, on random inputs where none are given");
   addInputs(bench);

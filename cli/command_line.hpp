@@ -24,6 +24,9 @@ struct Request {
   std::optional<std::size_t> runs;
   std::vector<std::filesystem::path> testPaths;
   std::string filter;
+  std::optional<std::filesystem::path> libraryFolder;
+  std::optional<std::string> libraryName;
+  std::vector<std::string> entries;
 };
 
 /// Throws a `Fault::Usage` diagnostic. Answers `--help` and `--version` itself, and then gives nothing.

@@ -7,6 +7,7 @@
 
 #include "core/log.hpp"
 #include "executor/files/output.hpp"
+#include "executor/library/library.hpp"
 #include "executor/testing/test_runner.hpp"
 #include "loops/outline.hpp"
 #include "lower/lower.hpp"
@@ -74,6 +75,14 @@ int rewriteCommand(const Request& request) {
 
 int compileCommand(const Request& request) {
   Devices devices;
+  if (request.libraryFolder) {
+    const LibraryRequest library{request.libraryName.value_or(libraryNameFor(request.file)),
+                                 request.entries.empty() ? std::vector{request.options.entry} : request.entries,
+                                 request.options};
+    writeLibrary(Module::load(request.file), library, devices, *request.libraryFolder);
+    return 0;
+  }
+  if (request.entries.size() > 1) throw Diagnostic(Fault::Usage, {}, "only --library takes more than one --entry");
   const Job job(Module::load(request.file), request.options, devices);
   std::cout << job.compile(job.fixedSizes()).source.text;
   return 0;

@@ -35,12 +35,11 @@ std::uint64_t bytesFor(const loops::Buffer& buffer, const SizeSubstitution& size
                    fmt::format("a {}.{} is too large for any memory", length, nameOf(buffer.type)));
 }
 
-/// The number of temporaries for any other buffer.
+}  // namespace
+
 std::size_t temporaryNumber(const loops::Plan& plan, const Symbol& buffer) {
   return std::ranges::find(plan.temporaries, buffer, &loops::Buffer::symbol) - plan.temporaries.begin();
 }
-
-}  // namespace
 
 std::uint64_t alignmentOf(const loops::Plan& plan, const loops::Buffer& buffer) {
   int lanes = 1;

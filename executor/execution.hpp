@@ -33,6 +33,8 @@ class Executable {
   std::vector<std::uint64_t> alignments_;
 };
 
+/// The buffer's position among the plan's temporaries; their count for an input or an output.
+std::size_t temporaryNumber(const loops::Plan& plan, const Symbol& buffer);
 /// What the plan's kernels assume of the address of an input or an output.
 std::uint64_t alignmentOf(const loops::Plan& plan, const loops::Buffer& buffer);
 

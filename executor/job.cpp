@@ -73,11 +73,15 @@ Compiled Job::compile(const Program& scheduled, const SizeValues& sizes) const {
   Compiled compiled{finish(scheduled, target()), {}, {}};
   if (logs(LogLevel::Debug)) log(LogLevel::Debug, "low-level program:\n{}", print(compiled.program));
   compiled.plan = lower(compiled.program, target());
-  const rise_device_info* info = device();
-  const OpenClVendor vendor = info != nullptr && info->vendor == RISE_NVIDIA ? OpenClVendor::Nvidia : OpenClVendor::Any;
-  compiled.source = emitOpenCl(compiled.plan, loops::indexWidthFor(compiled.plan, sizes), vendor);
+  compiled.source = emit(compiled.plan, sizes);
   log(LogLevel::Debug, "kernel source:\n{}", compiled.source.text);
   return compiled;
+}
+
+OpenClSource Job::emit(const loops::Plan& plan, const SizeValues& sizes) const {
+  const rise_device_info* info = device();
+  const OpenClVendor vendor = info != nullptr && info->vendor == RISE_NVIDIA ? OpenClVendor::Nvidia : OpenClVendor::Any;
+  return emitOpenCl(plan, loops::indexWidthFor(plan, sizes), vendor);
 }
 
 Executable Job::build(const Compiled& compiled) const { return {context(), compiled.plan, compiled.source}; }

@@ -63,6 +63,8 @@ class Job {
   /// A scheduled program after the plain lowering, with its kernels.
   Compiled compile(const Program& scheduled, const SizeValues& sizes) const;
   Compiled compile(const SizeValues& sizes) const { return compile(schedule(sizes), sizes); }
+  /// The kernels of a plan, with indices that are wide enough for these sizes.
+  OpenClSource emit(const loops::Plan& plan, const SizeValues& sizes) const;
   Executable build(const Compiled& compiled) const;
 
   /// On the backend that the options name.
