@@ -1,5 +1,7 @@
 #include "executor/device.hpp"
 
+#include <array>
+
 #include "core/log.hpp"
 
 namespace rise {
@@ -14,6 +16,23 @@ void throwIfFailed(rise_error* error, const Span& span) {
                       : status == RISE_BAD_ARGUMENT ? Fault::User
                                                     : Fault::Device;
   throw Diagnostic(fault, span, rise_error_message(error));
+}
+
+Capabilities capabilitiesOf(const rise_device_info& device) {
+  using enum Capability;
+  constexpr std::array<std::pair<rise_capability, Capability>, 8> pairs = {{{RISE_INTEGERS_64, Integers64},
+                                                                            {RISE_DOUBLES, Doubles},
+                                                                            {RISE_HALVES, Halves},
+                                                                            {RISE_ATOMICS_64, Atomics64},
+                                                                            {RISE_EXACT_DIVISION, ExactDivision},
+                                                                            {RISE_ATOMIC_LOADS, AtomicLoads},
+                                                                            {RISE_SUB_GROUPS, SubGroups},
+                                                                            {RISE_INLINE_PTX, InlinePtx}}};
+  Capabilities capabilities;
+  for (const auto& [bit, capability] : pairs) {
+    if ((device.capabilities & bit) != 0) capabilities.add(capability);
+  }
+  return capabilities;
 }
 
 rise_error* Devices::find(rise_target target) {
@@ -45,10 +64,19 @@ const rise_device_info& Devices::choose(rise_target target, const std::string& s
   return *all(target)[indexOf(target, selector)];
 }
 
+std::string Devices::notice(rise_target target, const std::string& selector) {
+  throwIfFailed(find(target));
+  const auto text = make<Owned<rise_text, rise_text_free>>(rise_devices_notice, lists_[target].get(), selector.c_str());
+  std::size_t bytes = 0;
+  const char* contents = rise_text_contents(text.get(), &bytes);
+  return {contents, bytes};
+}
+
 rise_context* Devices::open(rise_target target, const std::string& selector) {
   const rise_device_info& device = choose(target, selector);
   auto& context = contexts_[&device];
   if (!context) {
+    if (const std::string text = notice(target, selector); !text.empty()) log(LogLevel::Warn, "{}", text);
     log(LogLevel::Info, "device: {} ({})", device.name, device.platform);
     context = make<Owned<rise_context, rise_context_free>>(rise_context_create, lists_[target].get(),
                                                            indexOf(target, selector));

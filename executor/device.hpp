@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/capabilities.hpp"
 #include "core/diagnostic.hpp"
 #include "runtime/runtime.h"
 
@@ -30,6 +31,8 @@ Owner make(Create create, Arguments... arguments) {
   return Owner(object);
 }
 
+Capabilities capabilitiesOf(const rise_device_info& device);
+
 /// The machine's devices. Nothing is loaded until it is asked for, and a device's context is made once.
 /// It must outlive whatever runs on them.
 class Devices {
@@ -39,6 +42,8 @@ class Devices {
   std::vector<const rise_device_info*> all(rise_target target);
   /// By a selector as `rise_devices_choose` takes it.
   const rise_device_info& choose(rise_target target, const std::string& selector);
+  /// As `rise_devices_notice` gives it. Opening the device logs it.
+  std::string notice(rise_target target, const std::string& selector);
   rise_context* open(rise_target target, const std::string& selector);
 
  private:

@@ -56,6 +56,7 @@ Target Job::target() const {
   target.workGroupSize = static_cast<std::int64_t>(info->work_group_size);
   target.localMemoryBytes = static_cast<std::int64_t>(info->local_memory_bytes);
   target.computeUnits = static_cast<std::int64_t>(info->compute_units);
+  target.capabilities = capabilitiesOf(*info);
   target.takesBarriersInBranches = !isCpu;
   if (isCpu && target.kind == DeviceKind::Gpu) {
     target.workGroupSize = std::min(target.workGroupSize, usualGpuWorkGroupSize);

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "runtime/error.hpp"
@@ -19,6 +20,11 @@ struct Pinned {
   virtual ~Pinned() = default;
 };
 
+inline constexpr std::string_view poclName = "Portable Computing Language";
+
+/// Which device to take where several fit, the best first. A generic driver is not the hardware's own.
+enum class Standing { Gpu, IntegratedGpu, GenericGpu, Cpu, GenericCpu, LastResort };
+
 struct Device : Pinned {
   Device(rise_target target, std::string platformName, std::string deviceName, std::string deviceVersion,
          std::string driverVersion);
@@ -28,6 +34,7 @@ struct Device : Pinned {
   std::string name;
   std::string version;
   std::string driver;
+  Standing standing = Standing::Gpu;
   /// Points into the strings.
   rise_device_info info{};
 };
@@ -45,6 +52,8 @@ struct Interval {
 /// As `rise_buffer_create`.
 std::unique_ptr<rise_buffer> createBuffer(rise_context& context, std::uint64_t bytes);
 
+/// Each on a new line, to follow a message.
+std::string indented(const std::vector<std::string>& lines);
 std::uint64_t saturatingMultiply(std::uint64_t left, std::uint64_t right);
 std::uint64_t workItemsPerGroup(const rise_range& range);
 
@@ -59,8 +68,14 @@ class ArgumentPointers {
 
 }  // namespace rise::runtime
 
+struct rise_text {
+  std::string contents;
+};
+
 struct rise_devices {
   std::vector<std::shared_ptr<const rise::runtime::Device>> all;
+  /// Why each other device or platform is not among them.
+  std::vector<std::string> troubles;
 };
 
 struct rise_buffer : rise::runtime::Pinned {

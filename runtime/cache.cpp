@@ -25,6 +25,34 @@ fs::path cacheFolder() {
 
 std::size_t hashOf(std::string_view text) { return std::hash<std::string_view>{}(text); }
 
+bool prepare(const fs::path& folder) {
+  if (folder.empty()) return false;
+  std::error_code ignored;
+  if (fs::create_directories(folder, ignored)) chmod(folder.c_str(), S_IRWXU);
+  return access(folder.c_str(), W_OK) == 0;
+}
+
+/// Makes a file of a new name, which goes on from `stem`, and gives that name; an empty one after a failure.
+std::string writeNewFile(const std::string& stem, const std::string& extension, const std::string& contents) {
+  std::string name = stem + "XXXXXX" + extension;
+  const int descriptor = mkstemps(name.data(), static_cast<int>(extension.size()));
+  if (descriptor < 0) return {};
+  close(descriptor);
+  std::ofstream file(name, std::ios::binary);
+  file << contents;
+  file.close();
+  if (file) return name;
+  unlink(name.c_str());
+  return {};
+}
+
+bool replaceFile(const fs::path& path, const std::string& contents) {
+  const std::string temporary = writeNewFile(path.string() + ".", "", contents);
+  if (std::rename(temporary.c_str(), path.c_str()) == 0) return true;
+  unlink(temporary.c_str());
+  return false;
+}
+
 }  // namespace
 
 CacheEntry::CacheEntry(const Device& device, const std::string& options, const std::string& source)
@@ -47,23 +75,11 @@ std::optional<BuiltProgram> CacheEntry::load() const {
   return BuiltProgram{std::string(contents.substr(0, logEnd)), std::string(contents.substr(logEnd + 1))};
 }
 
-bool CacheEntry::prepareFolder() const {
-  if (path_.empty()) return false;
-  std::error_code ignored;
-  if (fs::create_directories(path_.parent_path(), ignored)) chmod(path_.parent_path().c_str(), S_IRWXU);
-  return access(path_.parent_path().c_str(), W_OK) == 0;
-}
+bool CacheEntry::prepareFolder() const { return prepare(path_.parent_path()); }
 
 void CacheEntry::store(const BuiltProgram& program) const {
-  std::string temporary = path_.string() + ".XXXXXX";
-  const int descriptor = mkstemp(temporary.data());
-  if (descriptor < 0) return;
-  close(descriptor);
   const std::string contents = key_ + program.log + '\0' + program.binary;
-  std::ofstream file(temporary, std::ios::binary);
-  file << std::to_string(hashOf(contents)) << '\n' << contents;
-  file.close();
-  if (!file || std::rename(temporary.c_str(), path_.c_str()) != 0) unlink(temporary.c_str());
+  replaceFile(path_, std::to_string(hashOf(contents)) + '\n' + contents);
 }
 
 std::pair<BuiltProgram, bool> CacheEntry::loadOr(const std::function<BuiltProgram()>& build) const {
@@ -71,6 +87,14 @@ std::pair<BuiltProgram, bool> CacheEntry::loadOr(const std::function<BuiltProgra
   BuiltProgram built = build();
   if (prepareFolder()) store(built);
   return {std::move(built), false};
+}
+
+fs::path keepSource(const std::string& source, const std::string& extension) {
+  fs::path path = cacheFolder() / ("failed-" + std::to_string(hashOf(source) % fileCount) + extension);
+  if (prepare(path.parent_path()) && replaceFile(path, source)) return path;
+  std::error_code failure;
+  const fs::path folder = fs::temp_directory_path(failure);
+  return failure ? "" : writeNewFile(folder / "rise-failed-", extension, source);
 }
 
 }  // namespace rise::runtime

@@ -35,4 +35,8 @@ class CacheEntry {
   std::filesystem::path path_;
 };
 
+/// Writes a source for the user to look at, beside the cache's files or else among the temporary ones. Gives its path,
+/// or an empty one.
+std::filesystem::path keepSource(const std::string& source, const std::string& extension);
+
 }  // namespace rise::runtime

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "runtime/backend.hpp"
+#include "runtime/opencl/installation.hpp"
 
 namespace rise::runtime {
 namespace {
@@ -26,28 +27,50 @@ bool fits(const Device& device, const std::string& selector) {
   if (selector.find(':') != std::string::npos && selector.find_first_not_of("0123456789:") == std::string::npos) {
     return selector == addressOf(device);
   }
-  if (selector == "pocl" && device.platform == "Portable Computing Language") return true;
+  if (selector == "pocl" && device.platform == poclName) return true;
   return lowerCase(device.name + "\n" + device.platform).find(selector) != std::string::npos;
 }
 
-std::optional<std::size_t> firstFit(const rise_devices& devices, const std::string& selector) {
-  const auto found = std::ranges::find_if(devices.all, [&](const auto& device) { return fits(*device, selector); });
-  if (found == devices.all.end()) return std::nullopt;
-  return found - devices.all.begin();
-}
-
-std::size_t choose(const rise_devices& devices, const char* selector) {
+/// The caller's selector, else the user's, else an empty one, which is part of every name.
+std::string selectorFor(const rise_devices& devices, const char* selector) {
   // RISE_DEVICE is set with a GPU or a platform in mind, and must not keep the C target from its only device.
   const bool hasChoice = devices.all.front()->info.target != RISE_C;
   if ((selector == nullptr || *selector == '\0') && hasChoice) selector = std::getenv("RISE_DEVICE");
-  if (selector == nullptr || *selector == '\0') return firstFit(devices, "gpu").value_or(0);
-  if (const auto index = firstFit(devices, lowerCase(selector))) return *index;
+  return selector != nullptr ? selector : "";
+}
+
+/// What may have kept a GPU from being found.
+std::vector<std::string> obstacles(const rise_devices& devices) {
+  std::vector<std::string> lines = devices.troubles;
+  if (devices.all.front()->info.target != RISE_OPENCL) return lines;
+  for (std::string& fault : opencl::installationFaults()) lines.push_back(std::move(fault));
+  return lines;
+}
+
+std::size_t choose(const rise_devices& devices, const std::string& selector) {
+  std::optional<std::size_t> best;
+  for (std::size_t index = 0; index < devices.all.size(); ++index) {
+    const Device& device = *devices.all[index];
+    if (fits(device, lowerCase(selector)) && (!best || device.standing < devices.all[*best]->standing)) best = index;
+  }
+  if (best) return *best;
   std::string message =
       "no " + std::string(nameOf(devices.all.front()->info.target)) + " device fits '" + selector + "'; these exist:";
   for (const auto& device : devices.all) {
     message += "\n  " + addressOf(*device) + "  " + device->name + " (" + device->platform + ")";
   }
-  fail(RISE_NO_SUCH_DEVICE, message);
+  fail(RISE_NO_SUCH_DEVICE, message + indented(obstacles(devices)));
+}
+
+std::string noticeOf(const rise_devices& devices, const std::string& selector) {
+  const Device& device = *devices.all[choose(devices, selector)];
+  if (!selector.empty() || device.standing <= Standing::IntegratedGpu) return "";
+  const std::string reasons = indented(obstacles(devices));
+  const bool isPocl = device.platform == poclName;
+  if (!isPocl && reasons.empty()) return "";
+  const std::string place = device.info.kind == RISE_CPU ? "the CPU" : device.name;
+  return "no GPU with its own OpenCL driver was found: using " + (isPocl ? "PoCL" : device.platform) + " on " + place +
+         " (RISE_DEVICE=" + (isPocl ? "pocl" : addressOf(device)) + " silences this)" + reasons;
 }
 
 rise_devices findDevices(rise_target target) {
@@ -61,6 +84,12 @@ rise_devices findDevices(rise_target target) {
 
 }  // namespace
 
+std::string indented(const std::vector<std::string>& lines) {
+  std::string text;
+  for (const std::string& line : lines) text += "\n  " + line;
+  return text;
+}
+
 Device::Device(rise_target target, std::string platformName, std::string deviceName, std::string deviceVersion,
                std::string driverVersion)
     : platform(std::move(platformName)),
@@ -73,6 +102,7 @@ Device::Device(rise_target target, std::string platformName, std::string deviceN
   info.version = version.c_str();
   info.driver = driver.c_str();
   info.vendor = RISE_OTHER_VENDOR;
+  info.capabilities = RISE_INTEGERS_64 | RISE_DOUBLES | RISE_ATOMICS_64 | RISE_EXACT_DIVISION;
   info.alignment = 1;
 }
 
@@ -91,7 +121,11 @@ const rise_device_info* rise_devices_info(const rise_devices* devices, size_t in
 }
 
 rise_error* rise_devices_choose(const rise_devices* devices, const char* selector, size_t* index) {
-  return guarded([&] { *index = choose(*devices, selector); });
+  return guarded([&] { *index = choose(*devices, selectorFor(*devices, selector)); });
+}
+
+rise_error* rise_devices_notice(const rise_devices* devices, const char* selector, rise_text** text) {
+  return guarded([&] { *text = new rise_text{noticeOf(*devices, selectorFor(*devices, selector))}; });
 }
 
 void rise_devices_free(rise_devices* devices) { delete devices; }

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "runtime/backend.hpp"
+#include "runtime/cache.hpp"
 
 using namespace rise::runtime;
 
@@ -53,6 +54,18 @@ void checkLimits(const rise_kernel& kernel, const rise_range& range) {
   }
 }
 
+std::unique_ptr<rise_program> build(rise_context& context, const std::string& source, const std::string& options) {
+  try {
+    return context.build(source, options);
+  } catch (rise_error& error) {
+    if (error.status != RISE_BUILD_FAILED) throw;
+    const rise_target target = context.device->info.target;
+    const std::string kept = keepSource(source, target == RISE_OPENCL ? ".cl" : target == RISE_C ? ".c" : ".cu");
+    if (!kept.empty()) error.message += "\nthe source is kept in " + kept;
+    throw;
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<rise_program> rise_context::link(std::span<const rise_function> /*functions*/) {
@@ -60,7 +73,7 @@ std::unique_ptr<rise_program> rise_context::link(std::span<const rise_function> 
 }
 
 rise_error* rise_program_build(rise_context* context, const char* source, const char* options, rise_program** program) {
-  return guarded([&] { *program = context->build(source, options).release(); });
+  return guarded([&] { *program = build(*context, source, options).release(); });
 }
 
 rise_error* rise_program_link(rise_context* context, const rise_function* functions, size_t count,

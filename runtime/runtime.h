@@ -29,7 +29,8 @@ typedef enum rise_status {
   RISE_BUILD_FAILED,    ///< The message holds the driver's log
   RISE_DRIVER_FAILED,   ///< The message names the call and the driver's error
   RISE_BAD_ARGUMENT,    ///< The arrays or the sizes of a call do not suit the program
-  RISE_BAD_INDEX        ///< The program used an index outside its array
+  RISE_BAD_INDEX,       ///< The program used an index outside its array
+  RISE_UNSUPPORTED      ///< The device lacks a capability that the kernels need
 } rise_status;
 
 rise_status rise_error_status(const rise_error* error);
@@ -45,6 +46,18 @@ typedef enum rise_target { RISE_OPENCL, RISE_C, RISE_CUDA } rise_target;
 typedef enum rise_device_kind { RISE_GPU, RISE_CPU, RISE_OTHER_DEVICE } rise_device_kind;
 typedef enum rise_vendor { RISE_NVIDIA, RISE_OTHER_VENDOR } rise_vendor;
 
+/// What not every device has.
+typedef enum rise_capability {
+  RISE_INTEGERS_64 = 1 << 0,
+  RISE_DOUBLES = 1 << 1,
+  RISE_HALVES = 1 << 2,
+  RISE_ATOMICS_64 = 1 << 3,
+  RISE_EXACT_DIVISION = 1 << 4,
+  RISE_ATOMIC_LOADS = 1 << 5,
+  RISE_SUB_GROUPS = 1 << 6,
+  RISE_INLINE_PTX = 1 << 7
+} rise_capability;
+
 typedef struct rise_device_info {
   rise_target target;
   uint32_t platform_index;
@@ -55,6 +68,8 @@ typedef struct rise_device_info {
   const char* driver;
   rise_device_kind kind;
   rise_vendor vendor;
+  /// Bits of `rise_capability`.
+  uint32_t capabilities;
   uint64_t compute_units;
   uint64_t work_group_size;
   uint64_t work_item_sizes[3];
@@ -73,8 +88,12 @@ size_t rise_devices_count(const rise_devices* devices);
 /// Lives as long as `devices`.
 const rise_device_info* rise_devices_info(const rise_devices* devices, size_t index);
 /// `selector` is `gpu`, `cpu`, `PLATFORM:DEVICE` by index, or part of a device's or a platform's name. Where it is null
-/// or empty, RISE_DEVICE stands in for it; without that too, the choice is the first GPU, or else the first device.
+/// or empty, RISE_DEVICE stands in for it; without that too, all fit. Of those that fit, it takes a GPU before a CPU,
+/// and the hardware's own driver before another.
 rise_error* rise_devices_choose(const rise_devices* devices, const char* selector, size_t* index);
+/// What a user should hear of that choice: that it fell on PoCL unasked, and what keeps a better device away. Mostly
+/// empty.
+rise_error* rise_devices_notice(const rise_devices* devices, const char* selector, rise_text** text);
 void rise_devices_free(rise_devices* devices);
 
 /// A device with one queue, whose commands run in order.
@@ -103,7 +122,9 @@ rise_error* rise_buffer_read(const rise_buffer* buffer, void* to);
 void rise_buffer_free(rise_buffer* buffer);
 
 /// Builds source in the context's language, or takes the result from the cache in RISE_CACHE_DIR,
-/// `$XDG_CACHE_HOME/rise` or `~/.cache/rise`. An empty RISE_CACHE_DIR turns the cache off.
+/// `$XDG_CACHE_HOME/rise` or `~/.cache/rise`. An empty RISE_CACHE_DIR turns the cache off. OpenCL C may open with a
+/// line such as `// needs: doubles cl_khr_fp16`, which is checked first. A source that fails to build is kept in a
+/// file.
 rise_error* rise_program_build(rise_context* context, const char* source, const char* options, rise_program** program);
 /// A kernel of the C target. It takes a pointer to each of its arguments.
 typedef struct rise_function {

@@ -4,11 +4,15 @@
 
 namespace rise::runtime {
 
-SharedLibrary::SharedLibrary(std::span<const std::string> names, rise_status status, const std::string& remedy) {
+SharedLibrary::SharedLibrary(std::span<const std::string> names, rise_status status, const std::string& remedy,
+                             Names scope) {
   std::string reasons;
   for (const std::string& name : names) {
-    handle_ = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL);
-    if (handle_ != nullptr) return;
+    handle_ = dlopen(name.c_str(), RTLD_LAZY | (scope == Names::Own ? RTLD_LOCAL : RTLD_GLOBAL));
+    if (handle_ != nullptr) {
+      if (scope == Names::Shared) handle_ = RTLD_DEFAULT;
+      return;
+    }
     reasons += std::string("\n  ") + dlerror();
   }
   fail(status, remedy + reasons);

@@ -7,10 +7,6 @@
 #include "runtime/cuda/api.hpp"
 #include "runtime/host/clang.hpp"
 
-struct rise_text {
-  std::string contents;
-};
-
 namespace rise::runtime {
 namespace {
 

@@ -7,16 +7,17 @@ namespace rise::runtime::opencl {
 
 std::unique_ptr<rise_context> OpenClDevice::open() const { return std::make_unique<Context>(*this); }
 
-Context::Context(const OpenClDevice& device) : deviceId(device.id) {
+Context::Context(const OpenClDevice& device) : deviceId(device.id), support(device.support) {
   const std::array<cl_context_properties, 3> properties = {
       CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(device.platformId), 0};
-  handle.reset(create("clCreateContext", clCreateContext, properties.data(), 1, &deviceId, nullptr, nullptr));
-  queue.reset(create("clCreateCommandQueue", clCreateCommandQueue, handle.get(), deviceId, CL_QUEUE_PROFILING_ENABLE));
+  handle.reset(create("clCreateContext", api().clCreateContext, properties.data(), 1, &deviceId, nullptr, nullptr));
+  queue.reset(
+      create("clCreateCommandQueue", api().clCreateCommandQueue, handle.get(), deviceId, CL_QUEUE_PROFILING_ENABLE));
 }
 
-Context::~Context() { clFinish(queue.get()); }
+Context::~Context() { api().clFinish(queue.get()); }
 
-void Context::finish() { check(clFinish(queue.get()), "clFinish"); }
+void Context::finish() { check(api().clFinish(queue.get()), "clFinish"); }
 
 std::unique_ptr<rise_buffer> Context::allocate(std::uint64_t bytes) {
   return std::make_unique<Buffer>(*this, CL_MEM_READ_WRITE, bytes, nullptr);
@@ -28,21 +29,21 @@ std::unique_ptr<rise_buffer> Context::wrap(void* memory, std::uint64_t bytes) {
 
 Buffer::Buffer(Context& context, cl_mem_flags flags, std::uint64_t bytes, void* memory)
     : queue(context.queue.get()),
-      handle(create("clCreateBuffer", clCreateBuffer, context.handle.get(), flags, bytes, memory)) {}
+      handle(create("clCreateBuffer", api().clCreateBuffer, context.handle.get(), flags, bytes, memory)) {}
 
 void Buffer::write(const void* from, Wait wait) {
-  check(clEnqueueWriteBuffer(queue, handle.get(), wait == Wait::Yes, 0, bytes, from, 0, nullptr, nullptr),
+  check(api().clEnqueueWriteBuffer(queue, handle.get(), wait == Wait::Yes, 0, bytes, from, 0, nullptr, nullptr),
         "clEnqueueWriteBuffer");
 }
 
 void Buffer::read(void* to, Wait wait) const {
-  check(clEnqueueReadBuffer(queue, handle.get(), wait == Wait::Yes, 0, bytes, to, 0, nullptr, nullptr),
+  check(api().clEnqueueReadBuffer(queue, handle.get(), wait == Wait::Yes, 0, bytes, to, 0, nullptr, nullptr),
         "clEnqueueReadBuffer");
 }
 
 void Buffer::copy(const rise_buffer& from) {
-  check(clEnqueueCopyBuffer(queue, static_cast<const Buffer&>(from).handle.get(), handle.get(), 0, 0, bytes, 0, nullptr,
-                            nullptr),
+  check(api().clEnqueueCopyBuffer(queue, static_cast<const Buffer&>(from).handle.get(), handle.get(), 0, 0, bytes, 0,
+                                  nullptr, nullptr),
         "clEnqueueCopyBuffer");
 }
 

@@ -11,21 +11,22 @@ namespace {
 constexpr std::uint64_t launchesBetweenWaits = 4096;
 
 cl_int setArgument(cl_kernel kernel, cl_uint position, const rise_argument& argument) {
-  if (argument.kind == RISE_INTEGER) return clSetKernelArg(kernel, position, sizeof argument.value, &argument.value);
+  if (argument.kind == RISE_INTEGER)
+    return api().clSetKernelArg(kernel, position, sizeof argument.value, &argument.value);
   if (argument.kind != RISE_BUFFER) return CL_INVALID_ARG_VALUE;
   cl_mem memory = static_cast<const Buffer*>(argument.buffer)->handle.get();
-  return clSetKernelArg(kernel, position, sizeof(cl_mem), static_cast<const void*>(&memory));
+  return api().clSetKernelArg(kernel, position, sizeof(cl_mem), static_cast<const void*>(&memory));
 }
 
 struct Event final : rise_event {
   Interval wait() const override {
     cl_event event = handle.get();
-    check(clWaitForEvents(1, &event), "clWaitForEvents");
-    return {queryValue<cl_ulong>(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_START),
-            queryValue<cl_ulong>(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_END)};
+    check(api().clWaitForEvents(1, &event), "clWaitForEvents");
+    return {queryValue<cl_ulong>(api().clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_START),
+            queryValue<cl_ulong>(api().clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_END)};
   }
 
-  Handle<cl_event, clReleaseEvent> handle;
+  Handle<cl_event, &Api::clReleaseEvent> handle;
 };
 
 class Kernel final : public rise_kernel {
@@ -33,7 +34,7 @@ class Kernel final : public rise_kernel {
   Kernel(Program& program, const std::string& name)
       : rise_kernel(&program.context, name),
         context_(program.context),
-        handle_(create("clCreateKernel", clCreateKernel, program.handle.get(), name.c_str())) {
+        handle_(create("clCreateKernel", api().clCreateKernel, program.handle.get(), name.c_str())) {
     info = readBuildLog(program.log, name);
     info.local_memory_bytes = query<cl_ulong>(CL_KERNEL_LOCAL_MEM_SIZE);
   }
@@ -52,8 +53,8 @@ class Kernel final : public rise_kernel {
     if (++context_.launches % launchesBetweenWaits == 0) context_.finish();
     auto event = timing == Timing::On ? std::make_unique<Event>() : nullptr;
     cl_event launched = nullptr;
-    checkLaunch(clEnqueueNDRangeKernel(context_.queue.get(), handle_.get(), 3, nullptr, global.data(), local.data(), 0,
-                                       nullptr, event ? &launched : nullptr),
+    checkLaunch(api().clEnqueueNDRangeKernel(context_.queue.get(), handle_.get(), 3, nullptr, global.data(),
+                                             local.data(), 0, nullptr, event ? &launched : nullptr),
                 range);
     if (event) event->handle.reset(launched);
     return event;
@@ -62,7 +63,7 @@ class Kernel final : public rise_kernel {
  private:
   template <class Value>
   Value query(cl_kernel_work_group_info property) const {
-    return queryValue<Value>(clGetKernelWorkGroupInfo, handle_.get(), context_.deviceId, property);
+    return queryValue<Value>(api().clGetKernelWorkGroupInfo, handle_.get(), context_.deviceId, property);
   }
 
   /// NVIDIA's driver runs larger work-groups than it admits to, so a kernel's own limit only explains a refusal.
@@ -80,7 +81,7 @@ class Kernel final : public rise_kernel {
   }
 
   Context& context_;
-  Handle<cl_kernel, clReleaseKernel> handle_;
+  Handle<cl_kernel, &Api::clReleaseKernel> handle_;
 };
 
 }  // namespace

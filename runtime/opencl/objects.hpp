@@ -1,56 +1,13 @@
-// The OpenCL back end's objects, and its ways to call the driver.
+// The OpenCL back end's objects.
 #pragma once
 
 #include <memory>
-#include <type_traits>
-#include <vector>
+#include <string>
 
 #include "runtime/backend.hpp"
-#include "runtime/opencl/errors.hpp"
+#include "runtime/opencl/capabilities.hpp"
 
 namespace rise::runtime::opencl {
-
-template <auto release>
-struct Release {
-  void operator()(auto* object) const { release(object); }
-};
-
-/// Owns one reference to an OpenCL object.
-template <class Object, auto release>
-using Handle = std::unique_ptr<std::remove_pointer_t<Object>, Release<release>>;
-
-/// Calls one of OpenCL's functions that return an object and take the place for a status last.
-template <class Create, class... Arguments>
-auto create(std::string_view call, Create function, Arguments... arguments) {
-  cl_int status = CL_SUCCESS;
-  auto* object = function(arguments..., &status);
-  check(status, call);
-  return object;
-}
-
-/// One value from a `clGet...Info` function, whose first arguments are `subject`.
-template <class Value, class Query, class... Subject>
-Value queryValue(Query query, Subject... subject) {
-  Value value{};
-  check(query(subject..., sizeof value, &value, nullptr), "a query of the driver");
-  return value;
-}
-
-template <class Item, class Query, class... Subject>
-std::vector<Item> queryList(Query query, Subject... subject) {
-  std::size_t bytes = 0;
-  check(query(subject..., 0, nullptr, &bytes), "a query of the driver");
-  std::vector<Item> items(bytes / sizeof(Item));
-  if (bytes != 0) check(query(subject..., bytes, items.data(), nullptr), "a query of the driver");
-  return items;
-}
-
-template <class Query, class... Subject>
-std::string queryText(Query query, Subject... subject) {
-  std::vector<char> letters = queryList<char>(query, subject...);
-  letters.push_back('\0');
-  return letters.data();
-}
 
 struct OpenClDevice final : Device {
   OpenClDevice(cl_platform_id platformId, cl_device_id deviceId, std::uint32_t platformIndex,
@@ -59,6 +16,7 @@ struct OpenClDevice final : Device {
 
   cl_platform_id platformId;
   cl_device_id id;
+  Support support;
 };
 
 struct Context final : rise_context {
@@ -70,8 +28,9 @@ struct Context final : rise_context {
   std::unique_ptr<rise_program> build(const std::string& source, const std::string& options) override;
 
   cl_device_id deviceId;
-  Handle<cl_context, clReleaseContext> handle;
-  Handle<cl_command_queue, clReleaseCommandQueue> queue;
+  const Support& support;
+  Handle<cl_context, &Api::clReleaseContext> handle;
+  Handle<cl_command_queue, &Api::clReleaseCommandQueue> queue;
   std::uint64_t launches = 0;
 };
 
@@ -82,7 +41,7 @@ struct Buffer final : rise_buffer {
   void copy(const rise_buffer& from) override;
 
   cl_command_queue queue;
-  Handle<cl_mem, clReleaseMemObject> handle;
+  Handle<cl_mem, &Api::clReleaseMemObject> handle;
 };
 
 struct Program final : rise_program {
@@ -90,7 +49,7 @@ struct Program final : rise_program {
   std::unique_ptr<rise_kernel> kernel(const std::string& name) override;
 
   Context& context;
-  Handle<cl_program, clReleaseProgram> handle;
+  Handle<cl_program, &Api::clReleaseProgram> handle;
   std::string log;
 };
 

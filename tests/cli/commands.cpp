@@ -1,37 +1,5 @@
 // The `rise` program as a user's shell sees it.
-#include <sys/wait.h>
-
-#include "support/catch.hpp"
-#include "support/folder.hpp"
-
-namespace {
-
-struct Shell {
-  Shell() {
-    folder.write("main.rise", "def main(k: f32, xs: n.f32) = xs |> map(mul(k)) |> map(add(1))\n");
-    std::filesystem::create_directory(folder.path() / "none");
-    setenv("TEST_FOLDER", folder.path().c_str(), 1);
-    setenv("PROGRAM_FOLDER", RISE_PROGRAM_FOLDER, 1);
-  }
-
-  /// Runs a line of shell in the folder, and gives its exit status.
-  int run(const std::string& line) {
-    const std::string script =
-        R"(cd "$TEST_FOLDER"; PATH="$PROGRAM_FOLDER:$PATH"; unset RISE_LOG_LEVEL; export RISE_CACHE_DIR=; ()" + line +
-        ") >out 2>errors";
-    const int status = std::system(script.c_str());
-    out = folder.read("out");
-    errors = folder.read("errors");
-    UNSCOPED_INFO(line << "\n" << out << errors);
-    return WEXITSTATUS(status);
-  }
-
-  Folder folder;
-  std::string out;
-  std::string errors;
-};
-
-}  // namespace
+#include "shell.hpp"
 
 TEST_CASE_METHOD(Shell, "run takes literals, negative ones too, and prints literals", "[cli][run]") {
   CHECK(run("rise run main.rise -2.5 '[1, 2]' --check") == 0);

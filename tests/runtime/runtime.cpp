@@ -128,11 +128,14 @@ TEST_CASE_METHOD(Machine, "what exceeds a limit is refused with both numbers", "
   names(launch({{1, 1, 1}, {2, 1, 1}}), info().local_memory_bytes, 32 * sizeof(int));
 }
 
-TEST_CASE_METHOD(Machine, "a failed build shows the log", "[runtime][build]") {
+TEST_CASE_METHOD(Machine, "a failed build shows the log and keeps the source", "[runtime][build]") {
   rise_error* error = rise_program_build(context, "kernel void f() { undeclared_name = 1; }", "", &program);
-  CHECK_THAT(failsWith(RISE_BUILD_FAILED, error),
-             ContainsSubstring("CL_BUILD_PROGRAM_FAILURE") && ContainsSubstring("undeclared_name"));
-  CHECK(cache.count() == 0);
+  const std::string message = failsWith(RISE_BUILD_FAILED, error);
+  CHECK_THAT(message, ContainsSubstring("CL_BUILD_PROGRAM_FAILURE") && ContainsSubstring("undeclared_name"));
+  REQUIRE(cache.count() == 1);
+  const std::filesystem::path kept = std::filesystem::directory_iterator(cache.path())->path();
+  CHECK_THAT(message, ContainsSubstring("kept in " + kept.string()));
+  CHECK(cache.read(kept.filename()) == "kernel void f() { undeclared_name = 1; }");
 }
 
 TEST_CASE_METHOD(Machine, "the cache tells options apart and survives damage", "[runtime][cache]") {
