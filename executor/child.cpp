@@ -1,4 +1,4 @@
-// Questions and answers are texts that end in a zero byte, on a socket that is the child's standard input. So whatever
+// Questions and answers go, each behind its length, on a socket that is the child's standard input. So whatever
 // a driver prints cannot be taken for an answer.
 #include "executor/child.hpp"
 
@@ -36,39 +36,32 @@ Clock::time_point after(double seconds) {
          std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(std::min(seconds, forever)));
 }
 
-/// Moves bytes by `step`, which gives what `send` and `recv` give, until `isDone`.
-Ending transfer(pollfd wanted, Clock::time_point deadline, const std::function<ssize_t()>& step,
-                const std::function<bool()>& isDone) {
-  while (!isDone()) {
+/// Moves all the bytes by `step`, which is `send` or `recv`.
+template <class Byte, class Step>
+Ending transfer(pollfd socket, std::span<Byte> bytes, Step step, Clock::time_point deadline) {
+  while (!bytes.empty()) {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()).count();
     if (left <= 0) return Ending::Hung;
-    if (poll(&wanted, 1, static_cast<int>(std::min<std::int64_t>(left, INT_MAX))) <= 0) continue;
-    const ssize_t count = step();
+    if (poll(&socket, 1, static_cast<int>(std::min<std::int64_t>(left, INT_MAX))) <= 0) continue;
+    const ssize_t count = step(socket.fd, bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
     if (count == 0 || (count < 0 && errno != EINTR && errno != EAGAIN)) return Ending::Crashed;
+    bytes = bytes.subspan(std::max<ssize_t>(count, 0));
   }
   return Ending::Answered;
 }
 
-Ending sendText(int socket, const std::string& text, Clock::time_point deadline) {
-  std::string_view rest(text.c_str(), text.size() + 1);
-  const auto step = [&] {
-    const ssize_t count = send(socket, rest.data(), rest.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
-    rest.remove_prefix(std::max<ssize_t>(count, 0));
-    return count;
-  };
-  return transfer({socket, POLLOUT, 0}, deadline, step, [&] { return rest.empty(); });
+Ending sendText(int socket, std::string_view text, Clock::time_point deadline) {
+  const std::size_t length = text.size();
+  const Ending ending = transfer({socket, POLLOUT, 0}, std::as_bytes(std::span(&length, 1)), send, deadline);
+  return ending == Ending::Answered ? transfer({socket, POLLOUT, 0}, std::span(text), send, deadline) : ending;
 }
 
 Ending receiveText(int socket, std::string& text, Clock::time_point deadline) {
-  std::array<char, 4096> block{};
-  const auto step = [&] {
-    const ssize_t count = recv(socket, block.data(), block.size(), MSG_DONTWAIT);
-    text.append(block.data(), std::max<ssize_t>(count, 0));
-    return count;
-  };
-  const Ending ending = transfer({socket, POLLIN, 0}, deadline, step, [&] { return text.ends_with('\0'); });
-  if (ending == Ending::Answered) text.pop_back();
-  return ending;
+  std::size_t length = 0;
+  const Ending ending = transfer({socket, POLLIN, 0}, std::as_writable_bytes(std::span(&length, 1)), recv, deadline);
+  if (ending != Ending::Answered) return ending;
+  text = std::string(length, '\0');
+  return transfer({socket, POLLIN, 0}, std::span(text), recv, deadline);
 }
 
 /// The end of the file, on one line.
@@ -134,7 +127,7 @@ Child::Reply Child::failure(Ending ending, double seconds) {
   return {ending, words.empty() ? fate : fmt::format("{}, after printing: {}", fate, words)};
 }
 
-Child::Reply Child::ask(const std::string& question, double seconds) {
+Child::Reply Child::ask(std::string_view question, double seconds) {
   if (process_ == 0) start();
   const Clock::time_point deadline = after(seconds);
   std::string answer;
@@ -145,8 +138,7 @@ Child::Reply Child::ask(const std::string& question, double seconds) {
 
 void answerParent(const std::function<std::string(const std::string&)>& answer) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  for (std::string question; receiveText(STDIN_FILENO, question, after(forever)) == Ending::Answered;
-       question.clear()) {
+  for (std::string question; receiveText(STDIN_FILENO, question, after(forever)) == Ending::Answered;) {
     sendText(STDIN_FILENO, answer(question), after(forever));
   }
 }

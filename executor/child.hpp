@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace rise {
@@ -31,8 +32,8 @@ class Child {
   Child& operator=(const Child&) = delete;
   ~Child() { stop(); }
 
-  /// Neither a question nor an answer may hold a zero byte. Throws a diagnostic where the program cannot be started.
-  Reply ask(const std::string& question, double seconds);
+  /// Throws a diagnostic where the program cannot be started.
+  Reply ask(std::string_view question, double seconds);
   /// Kills the child and whatever it has started, and gives its wait status.
   int stop();
 
