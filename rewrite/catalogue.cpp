@@ -74,7 +74,7 @@ const Catalogue::Entry& Catalogue::find(const ast::Node& name) const {
   std::vector<std::string> names = mapped(entries_, [](const auto& entry) { return entry.first; });
   std::ranges::sort(names);
   std::vector<std::string> hints;
-  if (std::ranges::count(std::array{"outermost", "innermost", "everywhere", "named"}, name.text) > 0) {
+  if (std::ranges::count(std::array{"outermost", "innermost", "everywhere", "match", "named"}, name.text) > 0) {
     hints.push_back(fmt::format("`{}` is a place, and stands after `@`", name.text));
   } else if (const auto closest = closestName(name.text, names)) {
     hints.push_back(fmt::format("did you mean `{}`?", *closest));

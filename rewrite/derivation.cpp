@@ -48,8 +48,25 @@ Outcome Derivation::record(const std::string& rule, const Term& before, const Pl
   if (logs(LogLevel::Debug))
     log(LogLevel::Debug, "rewrite step {}: {} at {}", steps_.size(), rule, toString(before.span()));
   if (logs(LogLevel::Trace)) log(LogLevel::Trace, "{}\n~>\n{}", toString(before), toString(outcome.term));
-  if (observer_) observer_({rule, before, outcome.term, [&] { return place.bodyWith(outcome.term); }});
+  if (observer_) {
+    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - lastStep_;
+    history_ = std::make_shared<const Steps>(
+        Steps{{rule, before, outcome.term, place.bodyWith(outcome.term), time.count()}, history_});
+    lastStep_ = std::chrono::steady_clock::now();
+  }
   return outcome;
+}
+
+void Derivation::rewind(const Mark& mark) {
+  abandon(mark);
+  steps_.resize(mark.steps);
+  growth_ = mark.growth;
+}
+
+void Derivation::show(const History& history) const {
+  std::vector<const RewriteStep*> steps;
+  for (const Steps* link = history.get(); link != nullptr; link = link->earlier.get()) steps.push_back(&link->last);
+  for (auto step = steps.rbegin(); step != steps.rend(); ++step) observer_(**step);
 }
 
 Outcome Derivation::recordBigStep(const std::string& rule, const Term& before, const Place& place, const Term& after) {

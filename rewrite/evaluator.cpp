@@ -6,6 +6,7 @@
 
 #include <utility>
 
+#include "rewrite/matches.hpp"
 #include "rewrite/traversal.hpp"
 
 namespace rise {
@@ -59,16 +60,36 @@ std::int64_t numberOf(const ast::Node& expression, const Scope& outer) {
 
 class Evaluator {
  public:
-  Evaluator(const CheckedStrategy& checked, Derivation& derivation) : checked_(checked), derivation_(derivation) {}
+  Evaluator(const Catalogue& user, const CheckedStrategy& checked, Derivation& derivation)
+      : user_(user), checked_(checked), derivation_(derivation) {}
 
-  Outcome run(const ast::Node& expression, const Scope& outer, const Term& term, const Place& place) {
+  Outcome run(const ast::Node& expression, const Scope& scope, const Term& term, const Place& place) {
+    const Derivation::Mark start = derivation_.mark();
+    Outcome outcome = runForm(expression, scope, term, place);
+    if (outcome) return outcome;
+    if (!outcome.failure.history) outcome.failure.history = start.history;
+    derivation_.abandon(start);
+    return outcome;
+  }
+
+ private:
+  /// A side of `;` or the body of a declared strategy: what a failure names on its way out.
+  Outcome runPart(const ast::Node& part, const Scope& scope, const Term& term, const Place& place) {
+    Outcome outcome = run(part, scope, term, place);
+    if (!outcome && !part.isBinary(";") && &scope.catalogue == &user_) {
+      outcome.failure.parts.push_back(part.span);
+    }
+    return outcome;
+  }
+
+  Outcome runForm(const ast::Node& expression, const Scope& outer, const Term& term, const Place& place) {
     const auto [node, scope, number] = resolve(expression, outer);
     if (node->isBinary("@")) return runAt(*node, *scope, term, place);
     if (node->isBinary(";")) {
-      Outcome first = run(node->children[0], *scope, term, place);
+      Outcome first = runPart(node->children[0], *scope, term, place);
       if (!first) return first;
       const bool mayBeUnsettled = place.isRoot() && first.term.identity() != term.identity();
-      return run(node->children[1], *scope, mayBeUnsettled ? derivation_.settled(first.term) : first.term, place);
+      return runPart(node->children[1], *scope, mayBeUnsettled ? derivation_.settled(first.term) : first.term, place);
     }
     if (node->isBinary("<+")) {
       Outcome first = run(node->children[0], *scope, term, place);
@@ -81,9 +102,18 @@ class Evaluator {
     return runCall(*node, *scope, term, place);
   }
 
- private:
   Strategy strategyOf(const ast::Node& node, const Scope& scope) {
     return [this, &node, &scope](const Term& term, const Place& place) { return run(node, scope, term, place); };
+  }
+
+  /// Any strategy can stand for a predicate, and then its steps are dropped.
+  Strategy predicateOf(const ast::Node& node, const Scope& scope) {
+    return [this, &node, &scope](const Term& term, const Place& place) {
+      const Derivation::Mark start = derivation_.mark();
+      Outcome outcome = run(node, scope, term, place);
+      derivation_.abandon(start);
+      return outcome;
+    };
   }
 
   Outcome runAt(const ast::Node& node, const Scope& scope, const Term& term, const Place& place) {
@@ -91,8 +121,11 @@ class Evaluator {
     const ast::Node& where = calleeOf(node.children[1]);
     if (where.isName("everywhere")) return traverse::everywhere(s, traverse::Direction::Up, term, place);
     const ast::Node& argument = argumentsOf(node.children[1]).front();
-    if (where.isName("outermost")) return traverse::outermost(s, strategyOf(argument, scope), term, place);
-    if (where.isName("innermost")) return traverse::innermost(s, strategyOf(argument, scope), term, place);
+    if (where.isName("outermost")) return traverse::outermost(s, predicateOf(argument, scope), term, place);
+    if (where.isName("innermost")) return traverse::innermost(s, predicateOf(argument, scope), term, place);
+    if (where.isName("match")) {
+      return blamed(atMatch(s, numberOf(argument, scope), term, place, derivation_), std::string(ast::textOf(node)));
+    }
     const ast::Node& name = *resolve(argument, scope).node;
     if (name.kind != ast::Kind::String) expected("a name in double quotes", name);
     return blamed(traverse::named(s, name.text, term, place), std::string(ast::textOf(node.children[1])));
@@ -152,7 +185,7 @@ class Evaluator {
           declaration.span,
           fmt::format("the strategy never ends: `{}` passes the limit on calls that make no steps", declaration.name));
     }
-    Outcome outcome = run(declaration.body, scope, term, place);
+    Outcome outcome = runPart(declaration.body, scope, term, place);
     descent_ = outer;
     return outcome;
   }
@@ -163,6 +196,8 @@ class Evaluator {
     int idleDepth = 0;
   };
 
+  /// Of the module, as opposed to the library.
+  const Catalogue& user_;
   const CheckedStrategy& checked_;
   Derivation& derivation_;
   Descent descent_;
@@ -173,7 +208,7 @@ class Evaluator {
 
 Outcome evaluateStrategy(const ast::Node& strategy, const Catalogue& catalogue, const CheckedStrategy& checked,
                          Derivation& derivation, const Term& term, const Place& place) {
-  return Evaluator(checked, derivation).run(strategy, {catalogue, {}}, term, place);
+  return Evaluator(catalogue, checked, derivation).run(strategy, {catalogue, {}}, term, place);
 }
 
 }  // namespace rise

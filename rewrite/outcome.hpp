@@ -8,6 +8,10 @@
 
 namespace rise {
 
+/// The steps that led to a term, as a list from the last one back. Null for none, and where nobody observes them.
+struct Steps;
+using History = std::shared_ptr<const Steps>;
+
 struct Failure {
   /// Of several failures, the one that came closest to success is reported.
   enum class Closeness {
@@ -23,6 +27,11 @@ struct Failure {
   std::string reason;
   /// Whether it was tried at every place inside `place`.
   bool searched = false;
+  /// What stood at `place` by then.
+  Term term;
+  /// The parts of the strategy that failed with it, innermost first, and the steps that came before.
+  std::vector<Span> parts;
+  std::optional<History> history;
 };
 
 /// The new term, or no term and why.
@@ -35,7 +44,7 @@ struct Outcome {
 
 /// The caller fills in the failure's name.
 inline Outcome refusal(Failure::Closeness closeness, const Term& term, std::string reason) {
-  return {{}, {closeness, {}, term.span(), std::move(reason)}};
+  return {{}, {closeness, {}, term.span(), std::move(reason), false, term}};
 }
 
 /// Keeps in `closest` whichever is closer to success, the earlier of two equals.

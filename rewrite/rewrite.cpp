@@ -4,8 +4,10 @@
 
 #include "core/support.hpp"
 #include "rewrite/evaluator.hpp"
+#include "rewrite/matches.hpp"
 #include "rewrite/properties.hpp"
 #include "syntax/parser.hpp"
+#include "syntax/printer.hpp"
 
 namespace rise {
 namespace {
@@ -28,39 +30,97 @@ Term withoutEmptyTails(const Term& term) {
 }
 
 [[noreturn]] void report(const Failure& failure, const ast::Node& strategy) {
+  constexpr std::size_t mostParts = 6;
   const bool isPredicate = failure.reason.empty();
   const char* verb = isPredicate ? "holds" : "applies";
   std::string message = failure.searched
                             ? fmt::format("`{}` {} nowhere in this term", failure.name, verb)
                             : fmt::format("`{}` does not {} here", failure.name, isPredicate ? "hold" : "apply");
   if (!isPredicate) message += ": " + failure.reason;
-  userError(failure.place.source ? failure.place : strategy.span, message,
-            {fmt::format("so the strategy `{}` fails", ast::textOf(strategy))});
+  std::vector<std::string> hints;
+  if (failure.term) hints.push_back(fmt::format("the term there is `{}`", abridged(toString(failure.term))));
+  for (const Span& part : std::span(failure.parts).first(std::min(failure.parts.size(), mostParts))) {
+    hints.push_back(fmt::format("so `{}` fails, at {}", abridged(ast::textOf(part)), toString(part)));
+  }
+  hints.push_back(fmt::format("so the strategy `{}` fails", ast::textOf(strategy)));
+  userError(failure.place.source ? failure.place : strategy.span, message, hints);
 }
+
+/// Strategy expressions over one program, which share a derivation.
+class Rewriter {
+ public:
+  Rewriter(const Module& module, const Program& program, const std::vector<std::string_view>& texts,
+           const Target& target, const RewriteObserver& observer)
+      : expressions_(mapped(texts, parse)),
+        catalogue_(module, &library_),
+        checked_(mapped(expressions_, [&](const ast::Node& each) { return checkStrategy(each, catalogue_); })),
+        kept_(keptNames(program)),
+        body_(normalise(program.body, kept_)),
+        derivation_(body_, kept_, target, observer),
+        root_(program.facts()) {}
+
+  /// The body after the first expression; no term where that is the very body.
+  Term applyFirst() {
+    Outcome outcome;
+    try {
+      outcome = strategy(0)(body_, root_);
+    } catch (const Diagnostic&) {
+      derivation_.show(derivation_.mark().history);
+      throw;
+    }
+    derivation_.show(outcome.failure.history && !outcome ? *outcome.failure.history : derivation_.mark().history);
+    if (!outcome) report(outcome.failure, expressions_[0]);
+    return outcome.term.identity() == body_.identity() ? Term() : derivation_.settled(outcome.term);
+  }
+
+  std::vector<Site> matchesOfSecond() {
+    const Term term = applyFirst();
+    return matchesIn(strategy(1), term ? term : body_, root_, derivation_);
+  }
+
+ private:
+  static ast::Node parse(std::string_view text) {
+    return parseStrategy(std::make_shared<const Source>(Source{"--strategy", std::string(text)}));
+  }
+
+  KeptNames keptNames(const Program& program) const {
+    KeptNames kept;
+    for (const CheckedStrategy& each : checked_) kept.insert(each.names.begin(), each.names.end());
+    std::set<const void*> seen;
+    collectArrayNames(program.body, seen, kept);
+    return kept;
+  }
+
+  Strategy strategy(std::size_t position) {
+    return [this, position](const Term& term, const Place& place) {
+      return evaluateStrategy(expressions_[position], catalogue_, checked_[position], derivation_, term, place);
+    };
+  }
+
+  std::vector<ast::Node> expressions_;
+  Catalogue library_{ruleLibrary(), nullptr};
+  Catalogue catalogue_;
+  std::vector<CheckedStrategy> checked_;
+  KeptNames kept_;
+  Term body_;
+  Derivation derivation_;
+  Place root_;
+};
 
 }  // namespace
 
 Program applyStrategy(const Module& module, const Program& program, std::string_view strategy, const Target& target,
                       const RewriteObserver& observer) {
-  const ast::Node expression =
-      parseStrategy(std::make_shared<const Source>(Source{"--strategy", std::string(strategy)}));
-  const Catalogue library(ruleLibrary(), nullptr);
-  const Catalogue catalogue(module, &library);
-  const CheckedStrategy checked = checkStrategy(expression, catalogue);
-
-  KeptNames kept = checked.names;
-  std::set<const void*> seen;
-  collectArrayNames(program.body, seen, kept);
-  const Term body = normalise(program.body, kept);
-  Derivation derivation(body, std::move(kept), target, observer);
-  const Outcome outcome = evaluateStrategy(expression, catalogue, checked, derivation, body, Place(program.facts()));
-  if (!outcome) report(outcome.failure, expression);
-
   Program result = program;
-  if (outcome.term.identity() != body.identity()) {
-    result.body = betaNormalise(withoutEmptyTails(derivation.settled(outcome.term)));
+  if (const Term body = Rewriter(module, program, {strategy}, target, observer).applyFirst()) {
+    result.body = betaNormalise(withoutEmptyTails(body));
   }
   return result;
+}
+
+std::vector<Site> matchesOf(const Module& module, const Program& program, std::string_view first,
+                             std::string_view strategy, const Target& target) {
+  return Rewriter(module, program, {first, strategy}, target, {}).matchesOfSecond();
 }
 
 }  // namespace rise

@@ -18,16 +18,33 @@ struct RewriteStep {
   /// The subterm that it matched, whose span is the place, and what took its place.
   Term before;
   Term after;
-  /// Builds the whole body as it is after this step. Valid only during the observer's call.
-  std::function<Term()> body;
+  /// The whole body after this step.
+  Term body;
+  /// Since the step before, so with the search for its place.
+  double seconds = 0;
 };
 
-/// Sees every step as it is made, also those of an alternative that later fails.
+/// Sees, once the strategy has ended, the steps that led to its result or to its failure. Those of a test, or of an
+/// alternative that was given up, are not among them.
 using RewriteObserver = std::function<void(const RewriteStep&)>;
 
 /// The program after `strategy`, an expression with the library's and the module's rules and strategies in scope.
 /// What is still high-level is left for `finish`. Throws a `Fault::User` diagnostic where the strategy fails.
 Program applyStrategy(const Module& module, const Program& program, std::string_view strategy, const Target& target,
                       const RewriteObserver& observer = {});
+
+/// A place where a strategy applies.
+struct Site {
+  Term before;
+  Term after;
+  /// The whole body with `after` in it.
+  Term body;
+  /// Whether the strategy gives this by itself, with no `@`.
+  bool isAtTop = false;
+};
+
+/// Where `strategy` applies once `first` has been applied: `first ; strategy @ match(i)` acts at the i-th, from 1.
+std::vector<Site> matchesOf(const Module& module, const Program& program, std::string_view first,
+                             std::string_view strategy, const Target& target);
 
 }  // namespace rise

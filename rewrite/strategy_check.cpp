@@ -52,13 +52,15 @@ class Checker {
     if (node.isName("everywhere")) return;
     if ((name.isName("outermost") || name.isName("innermost")) && arguments.size() == 1) {
       check(arguments[0], ParameterKind::Strategy, scope);
+    } else if (name.isName("match") && arguments.size() == 1) {
+      check(arguments[0], ParameterKind::Number, scope);
     } else if (name.isName("named") && arguments.size() == 1) {
       if (arguments[0].kind != ast::Kind::String && !scope.isParameter(arguments[0])) {
         expected("a name in double quotes", arguments[0]);
       }
       check(arguments[0], ParameterKind::Any, scope);
     } else {
-      expected("`outermost(p)`, `innermost(p)`, `everywhere` or `named(\"x\")`", node);
+      expected("`outermost(p)`, `innermost(p)`, `everywhere`, `match(i)` or `named(\"x\")`", node);
     }
   }
 

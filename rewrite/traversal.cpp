@@ -55,6 +55,7 @@ Outcome overParts(const Strategy& s, Parts wanted, const Term& term, const Place
 Outcome afterSearching(Outcome outcome, const Term& term) {
   if (!outcome && outcome.failure.closeness != Blocked) {
     outcome.failure.place = term.span();
+    outcome.failure.term = term;
     outcome.failure.searched = true;
   }
   return outcome;

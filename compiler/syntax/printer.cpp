@@ -403,4 +403,17 @@ std::string toString(const Term& term) {
   return printer.text(term).render();
 }
 
+std::string abridged(std::string_view text) {
+  constexpr std::size_t end = 60;
+  std::string line;
+  for (const char letter : text) {
+    const bool isBlank = static_cast<unsigned char>(letter) <= ' ';
+    if (!isBlank || !line.ends_with(' ')) line += isBlank ? ' ' : letter;
+  }
+  if (line.size() <= 2 * end) return line;
+  // Cuts at blanks split no word, and no character of UTF-8.
+  const std::size_t head = line.rfind(' ', end) + 1;
+  return line.replace(head, line.find(' ', line.size() - end) - head, "...");
+}
+
 }  // namespace rise

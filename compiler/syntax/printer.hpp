@@ -14,4 +14,7 @@ std::string print(const Program& program);
 /// An expression, over several lines where it is long. Free variables keep their names where those are unique.
 std::string toString(const Term& term);
 
+/// Source text on one line, without its middle where it is long.
+std::string abridged(std::string_view text);
+
 }  // namespace rise

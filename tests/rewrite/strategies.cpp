@@ -102,10 +102,32 @@ TEST_CASE("the observer sees the whole body after each step", "[rewrite][strateg
   const Program program = module.entry("main");
   std::vector<Term> bodies;
   const Program result = applyStrategy(module, program, "mapSeq @ everywhere", {},
-                                       [&](const RewriteStep& step) { bodies.push_back(step.body()); });
+                                       [&](const RewriteStep& step) { bodies.push_back(step.body); });
   REQUIRE(bodies.size() == 3);
   CHECK(bodies[0].contains(Primitive::Map));
   CHECK((bodies[2] == result.body));
+}
+
+TEST_CASE("the observer sees no step that was given up", "[rewrite][strategies]") {
+  const auto steps = [](const std::string& strategy) { return rewrite("xs |> map(f) |> map(neg)", strategy).steps; };
+  using Names = std::vector<std::string>;
+  CHECK(steps("(mapFusion ; fail) <+ mapPar") == Names{"mapPar"});
+  CHECK(steps("mapSeq ; try(argument(mapPar) ; fail)") == Names{"mapSeq"});
+  CHECK(steps("mapPar @ outermost(mapFusion)") == Names{"mapPar"});
+  CHECK(steps("mapSeq @ match(2)") == Names{"mapSeq"});
+}
+
+TEST_CASE("each listed match is the one that its number selects", "[rewrite][strategies]") {
+  const Module module = moduleWith("let ys = map(f, xs) in zip(zip(ys, map(neg, ys)), a |> map2D(neg))");
+  const Program program = module.entry("main");
+  const auto matches = matchesOf(module, program, "id", "mapSeq", {});
+  REQUIRE(matches.size() == 4);
+  for (std::size_t number = 1; number <= matches.size(); ++number) {
+    const Program result = applyStrategy(module, program, fmt::format("mapSeq @ match({})", number), {});
+    CHECK((result.body == matches[number - 1].body));
+  }
+  CHECK(matchesOf(module, program, "mapSeq @ match(1)", "isMap", {}).size() == 3);
+  CHECK_THAT(failureOf("map(f, xs)", "mapSeq @ match(2)"), ContainsSubstring("the last match is number 1"));
 }
 
 TEST_CASE("sharing survives rewriting", "[rewrite][strategies]") {
