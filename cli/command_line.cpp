@@ -56,9 +56,10 @@ void addChoice(CLI::App& app, const std::string& name, const std::string& help,
 void addOptions(CLI::App& app, Options& options) {
   addText(app, "--strategy", "EXPR", "How to optimise (default: auto)",
           [&](const std::string& word) { options.strategy = word; });
-  addChoice<Backend>(app, "--target", "OpenCL (the default) or the reference interpreter",
-                     {{"opencl", Backend::OpenCl}, {"interp", Backend::Interpreter}},
-                     [&](Backend backend) { options.backend = backend; });
+  addChoice<Backend>(
+      app, "--target", "OpenCL (the default), C with OpenMP, CUDA or the reference interpreter",
+      {{"opencl", Backend::OpenCl}, {"c", Backend::C}, {"cuda", Backend::Cuda}, {"interp", Backend::Interpreter}},
+      [&](Backend backend) { options.backend = backend; });
   addText(app, "--device", "SEL", "gpu, cpu, PLATFORM:DEVICE or part of a name (default: RISE_DEVICE, else a GPU)",
           [&](const std::string& word) { options.device = word; });
   addChoice<DeviceKind>(app, "--optimize-for", "The kind of device to schedule for (default: the device's)",

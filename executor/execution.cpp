@@ -55,7 +55,7 @@ std::uint64_t alignmentOf(const loops::Plan& plan, const loops::Buffer& buffer) 
   return static_cast<std::uint64_t>(lanes) * bytesOf(buffer.type);
 }
 
-Executable::Executable(rise_context* context, loops::Plan plan, const OpenClSource& source)
+Executable::Executable(rise_context* context, loops::Plan plan, const KernelSource& source)
     : context_(context), plan_(std::move(plan)) {
   tables_ = mapped(plan_.temporaries, contentsOf);
   for (const loops::Buffer* array : arraysOf(plan_)) alignments_.push_back(alignmentOf(plan_, *array));

@@ -1,7 +1,7 @@
 // Runs a plan on a device.
 #pragma once
 
-#include "emit/opencl.hpp"
+#include "emit/emit.hpp"
 #include "executor/arguments.hpp"
 #include "executor/device.hpp"
 #include "runtime/call.h"
@@ -11,7 +11,7 @@ namespace rise {
 /// A plan with its kernels built for one device.
 class Executable {
  public:
-  Executable(rise_context* context, loops::Plan plan, const OpenClSource& source);
+  Executable(rise_context* context, loops::Plan plan, const KernelSource& source);
 
   rise_context* context() const { return context_; }
   const loops::Plan& plan() const { return plan_; }

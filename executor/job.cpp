@@ -49,11 +49,15 @@ rise_context* Job::context() const { return devices_.open(runtimeTargetOf(option
 Target Job::target() const {
   Target target;
   target.floatMode = options_.floatMode;
+  if (options_.backend == Backend::C) target.language = Language::C;
+  if (options_.backend == Backend::Cuda) target.language = Language::Cuda;
   const rise_device_info* info = device();
   const bool isCpu = info != nullptr ? info->kind == RISE_CPU : options_.device == "cpu";
+  if (target.language == Language::Cuda) target.capabilities.add(Capability::InlinePtx);
   target.kind = options_.optimiseFor.value_or(isCpu ? DeviceKind::Cpu : DeviceKind::Gpu);
   if (info == nullptr) return target;
-  target.workGroupSize = static_cast<std::int64_t>(info->work_group_size);
+  // On the C target one thread runs all that a work-group would, whatever its size.
+  if (target.language != Language::C) target.workGroupSize = static_cast<std::int64_t>(info->work_group_size);
   target.localMemoryBytes = static_cast<std::int64_t>(info->local_memory_bytes);
   target.computeUnits = static_cast<std::int64_t>(info->compute_units);
   target.capabilities = capabilitiesOf(*info);
@@ -79,10 +83,8 @@ Compiled Job::compile(const Program& scheduled, const SizeValues& sizes) const {
   return compiled;
 }
 
-OpenClSource Job::emit(const loops::Plan& plan, const SizeValues& sizes) const {
-  const rise_device_info* info = device();
-  const OpenClVendor vendor = info != nullptr && info->vendor == RISE_NVIDIA ? OpenClVendor::Nvidia : OpenClVendor::Any;
-  return emitOpenCl(plan, loops::indexWidthFor(plan, sizes), vendor);
+KernelSource Job::emit(const loops::Plan& plan, const SizeValues& sizes) const {
+  return emitKernels(plan, loops::indexWidthFor(plan, sizes));
 }
 
 Executable Job::build(const Compiled& compiled) const { return {context(), compiled.plan, compiled.source}; }

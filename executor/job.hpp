@@ -40,7 +40,7 @@ struct Compiled {
   /// Low-level throughout.
   Program program;
   loops::Plan plan;
-  OpenClSource source;
+  KernelSource source;
 };
 
 /// Only running on a device needs one. Where there is none, the other steps assume the limits that any GPU has.
@@ -64,7 +64,7 @@ class Job {
   Compiled compile(const Program& scheduled, const SizeValues& sizes) const;
   Compiled compile(const SizeValues& sizes) const { return compile(schedule(sizes), sizes); }
   /// The kernels of a plan, with indices that are wide enough for these sizes.
-  OpenClSource emit(const loops::Plan& plan, const SizeValues& sizes) const;
+  KernelSource emit(const loops::Plan& plan, const SizeValues& sizes) const;
   Executable build(const Compiled& compiled) const;
 
   /// On the backend that the options name.

@@ -6,6 +6,7 @@
 #include <limits>
 #include <unordered_map>
 
+#include "emit/operations.hpp"
 #include "loops/walk.hpp"
 
 namespace rise::emit {
@@ -14,35 +15,62 @@ using namespace loops;
 
 namespace {
 
-std::string widthOf(int lanes) { return lanes == 1 ? "" : std::to_string(lanes); }
+/// Spells operations on `float`s, or on vectors of them.
+struct Floats {
+  std::string suffix() const { return lanes == 1 ? "" : std::to_string(lanes); }
+  std::string type() const { return dialect.valueType(ScalarType::F32, lanes); }
+  std::string words() const { return dialect.valueType(ScalarType::U32, lanes); }
+  std::string all(const char* number) const {
+    return Operations(dialect).spread(ScalarType::F32, lanes, {number}).code;
+  }
 
-std::string pairType(Preamble& preamble, int lanes) {
-  constexpr const char* definition = "typedef struct {{\n  float{0} sine, cosine;\n}} sine_cosine{0};\n";
-  return preamble.need("sine_cosine" + widthOf(lanes), fmt::format(definition, widthOf(lanes)));
-}
+  std::string apply(Primitive primitive, std::initializer_list<Text> operands) const {
+    return dialect.builtin(primitive, ScalarType::F32, lanes, operands).code;
+  }
+  /// `x * factor + addend`, rounded once.
+  std::string fused(const char* x, const char* factor, const std::string& addend) const {
+    return apply(Primitive::Fma, {{x}, {all(factor)}, {addend}});
+  }
+  std::string where(const std::string& test, const std::string& whenTrue, const std::string& whenFalse) const {
+    return Operations(dialect).select(ScalarType::F32, lanes, {test}, {whenTrue}, {whenFalse}).code;
+  }
+  std::string bitsOf(const char* value) const {
+    return dialect.reinterpret(ScalarType::F32, ScalarType::U32, lanes, {value}).code;
+  }
+  std::string withBits(const char* bits) const {
+    return dialect.reinterpret(ScalarType::U32, ScalarType::F32, lanes, {bits, Text::Binding::Bits}).code;
+  }
+
+  std::string pairType() const {
+    return dialect.need("sine_cosine" + suffix(),
+                        fmt::format("typedef struct {{\n  {} sine, cosine;\n}} sine_cosine{};\n", type(), suffix()));
+  }
+
+  Dialect& dialect;
+  int lanes;
+};
 
 /// Up to this size, three parts of a quarter turn are enough.
 constexpr const char* nearLimit = "65536.0f";
 
 // Adding 1.5 * 2^23 rounds to whole quarter turns and leaves their count in the low bits. They are taken off in three
 // parts (Cody and Waite), and minimax polynomials cover the rest.
-std::string nearWaves(Preamble& preamble, int lanes, OpenClVendor vendor) {
-  constexpr const char* definition = R"(__attribute__((always_inline)) {1} near_waves{0}(float{0} x) {{
-  const float{0} shifted = fma(x, (float{0})(0.636619747f), (float{0})(12582912.0f));
-  const float{0} turns = shifted - 12582912.0f;
-  float{0} r = fma(turns, (float{0})(-1.57079625f), x);
-  r = fma(turns, (float{0})(-7.54978942e-8f), r);
-  r = fma(turns, (float{0})(-5.39030253e-15f), r);
-  const float{0} square = r * r;
-  const float{0} s = r * (((-0.000195030691f * square + 0.00833207089f) * square - 0.166666538f) * square + 1.0f);
-  const float{0} c = ((-0.0013587008f * square + 0.0416555069f) * square - 0.499998838f) * square + 1.0f;
-  const int{0} count = as_int{0}(shifted);
-{2}  return both;
-}}
-)";
-  constexpr const char* portableTurn = R"(  const float{0} sine = (count & 1) != 0 ? c : s;
-  const float{0} cosine = (count & 1) != 0 ? -s : c;
-  const {1} both = {{(count & 2) != 0 ? -sine : sine, (count & 2) != 0 ? -cosine : cosine}};
+std::string nearWaves(const Floats& floats) {
+  constexpr const char* body = R"({{
+  const {0} shifted = {1};
+  const {0} turns = shifted - 12582912.0f;
+  {0} r = {2};
+  r = {3};
+  r = {4};
+  const {0} square = r * r;
+  const {0} s = r * (((-0.000195030691f * square + 0.00833207089f) * square - 0.166666538f) * square + 1.0f);
+  const {0} c = ((-0.0013587008f * square + 0.0416555069f) * square - 0.499998838f) * square + 1.0f;
+  const {5} count = {6};
+{7}  return both;
+}})";
+  constexpr const char* portableTurn = R"(  const {0} sine = {2};
+  const {0} cosine = {3};
+  const {1} both = {{{4}, {5}}};
 )";
   // The same, in the one form of which NVIDIA's assembler makes both tests with one instruction.
   constexpr const char* nvidiaTurn = R"(  sine_cosine both;
@@ -52,91 +80,139 @@ std::string nearWaves(Preamble& preamble, int lanes, OpenClVendor vendor) {
       "neg.f32 na, a; neg.f32 nb, b; selp.f32 %0, na, a, flips; selp.f32 %1, nb, b, flips; }"
       : "=f"(both.sine), "=f"(both.cosine) : "f"(s), "f"(c), "r"(count));
 )";
-  const std::string type = pairType(preamble, lanes);
-  const std::string turn =
-      vendor == OpenClVendor::Nvidia && lanes == 1 ? nvidiaTurn : fmt::format(portableTurn, widthOf(lanes), type);
-  return preamble.need("near_waves" + widthOf(lanes), fmt::format(definition, widthOf(lanes), type, turn));
+  const std::string pair = floats.pairType();
+  const char* isOdd = "(count & 1u) != 0u";
+  const char* flips = "(count & 2u) != 0u";
+  const std::string turn = floats.dialect.target().capabilities.has(Capability::InlinePtx) && floats.lanes == 1
+                               ? nvidiaTurn
+                               : fmt::format(portableTurn, floats.type(), pair, floats.where(isOdd, "c", "s"),
+                                             floats.where(isOdd, "-s", "c"), floats.where(flips, "-sine", "sine"),
+                                             floats.where(flips, "-cosine", "cosine"));
+  return floats.dialect.function(
+      pair, "near_waves" + floats.suffix(), floats.type() + " x",
+      fmt::format(body, floats.type(), floats.fused("x", "0.636619747f", floats.all("12582912.0f")),
+                  floats.fused("turns", "-1.57079625f", "x"), floats.fused("turns", "-7.54978942e-8f", "r"),
+                  floats.fused("turns", "-5.39030253e-15f", "r"), floats.words(), floats.bitsOf("shifted"), turn),
+      Inlining::Always);
 }
 
 // Lane by lane, since PoCL's vector functions spoil a small lane beside a huge one.
-std::string farWave(Preamble& preamble, int lanes) {
-  constexpr const char* definition = R"(__attribute__((noinline, cold)) float{0} far_wave{0}(float{0} x, int is_sine) {{
+std::string farWave(const Floats& floats) {
+  constexpr const char* body = R"({{
   union {{
-    float{0} all;
+    {0} all;
     float each[{1}];
   }} lanes = {{x}};
-#pragma unroll 1
-  for (int i = 0; i < {1}; ++i) lanes.each[i] = is_sine ? sin(lanes.each[i]) : cos(lanes.each[i]);
+{2}
+  for (int i = 0; i < {1}; ++i) lanes.each[i] = is_sine ? {3} : {4};
   return lanes.all;
-}}
+}})";
+  const Floats one{floats.dialect, 1};
+  return floats.dialect.function(
+      floats.type(), "far_wave" + floats.suffix(), floats.type() + " x, int is_sine",
+      fmt::format(body, floats.type(), floats.lanes, floats.dialect.unrollPragma(1),
+                  one.apply(Primitive::Sin, {{"lanes.each[i]"}}), one.apply(Primitive::Cos, {{"lanes.each[i]"}})),
+      Inlining::Never);
+}
+
+/// A GPU has few lanes, and chooses between scalars in fewer steps than between vectors.
+std::string wavesByLanes(const Floats& floats) {
+  Dialect& dialect = floats.dialect;
+  const Floats one{dialect, 1};
+  std::string near;
+  std::string far;
+  std::string largest;
+  for (int lane = 0; lane < floats.lanes; ++lane) {
+    const auto of = [&](const char* vector) { return floats.lanes == 1 ? vector : dialect.lane({vector}, lane).code; };
+    const std::string size = one.apply(Primitive::Abs, {{of("x")}});
+    largest = lane == 0 ? size : one.apply(Primitive::Max, {{largest}, {size}});
+    near += fmt::format("  const {0} lane{1} = {2}({3});\n  {4} = lane{1}.sine;\n  {5} = lane{1}.cosine;\n",
+                        one.pairType(), lane, nearWaves(one), of("x"), of("both.sine"), of("both.cosine"));
+    far += fmt::format("    {2} = {0} > {1} ? {3} : {2};\n    {4} = {0} > {1} ? {5} : {4};\n", size, nearLimit,
+                       of("both.sine"), of("sines"), of("both.cosine"), of("cosines"));
+  }
+  return fmt::format(
+      "  {0} both;\n{1}  if ({2} > {3}) {{\n    const {4} sines = {5}(x, 1), cosines = {5}(x, 0);\n{6}  }}\n",
+      floats.pairType(), near, largest, nearLimit, floats.type(), farWave(floats), far);
+}
+
+std::string wavesByVectors(const Floats& floats) {
+  constexpr const char* body = R"(  {0} both = {1}(x);
+  const {2} is_far = {3} > {4};
+  if ({5}) {{
+    both.sine = {6};
+    both.cosine = {7};
+  }}
 )";
-  return preamble.need("far_wave" + widthOf(lanes), fmt::format(definition, widthOf(lanes), lanes));
+  const std::string far = farWave(floats);
+  return fmt::format(
+      body, floats.pairType(), nearWaves(floats), floats.dialect.valueType(ScalarType::Bool, floats.lanes),
+      floats.apply(Primitive::Abs, {{"x"}}), nearLimit, floats.dialect.any(floats.lanes, {"is_far"}).code,
+      floats.where("is_far", far + "(x, 1)", "both.sine"), floats.where("is_far", far + "(x, 0)", "both.cosine"));
 }
 
 }  // namespace
 
-SineAndCosine sineAndCosine(Preamble& preamble, int lanes, OpenClVendor vendor) {
-  constexpr const char* definition = R"(__attribute__((always_inline)) {1} sine_and_cosine{0}(float{0} x) {{
-  {1} both;
-{2}  const float{0} size = fabs(x);
-  if ({3}) {{
-    both.sine = size > {4} ? {5}(x, 1) : both.sine;
-    both.cosine = size > {4} ? {5}(x, 0) : both.cosine;
-  }}
-  return both;
-}}
-)";
-  const std::string type = pairType(preamble, lanes);
-  std::string near;
-  std::string isFar;
-  // A GPU has few lanes, and chooses between scalars in fewer steps than between vectors.
-  constexpr int mostScalars = 4;
-  if (lanes == 1 || lanes > mostScalars) {
-    near = fmt::format("  both = {}(x);\n", nearWaves(preamble, lanes, vendor));
-    isFar = fmt::format("{}(size > {})", lanes == 1 ? "" : "any", nearLimit);
-  } else {
-    std::string largest = "size.s0";
-    for (int lane = 0; lane < lanes; ++lane) {
-      near += fmt::format(
-          "  const sine_cosine lane{0} = {1}(x.s{0});\n"
-          "  both.sine.s{0} = lane{0}.sine;\n  both.cosine.s{0} = lane{0}.cosine;\n",
-          lane, nearWaves(preamble, 1, vendor));
-      if (lane > 0) largest = fmt::format("fmax({}, size.s{})", largest, lane);
-    }
-    isFar = largest + " > " + nearLimit;
-  }
-  return {type,
-          preamble.need("sine_and_cosine" + widthOf(lanes), fmt::format(definition, widthOf(lanes), type, near, isFar,
-                                                                        nearLimit, farWave(preamble, lanes)))};
+SineAndCosine sineAndCosine(Dialect& dialect, int lanes) {
+  const Floats floats{dialect, lanes};
+  const bool byLanes = lanes == 1 || dialect.target().kind == DeviceKind::Gpu;
+  const std::string body = "{\n" + (byLanes ? wavesByLanes(floats) : wavesByVectors(floats)) + "  return both;\n}";
+  return {floats.pairType(), dialect.function(floats.pairType(), "sine_and_cosine" + floats.suffix(),
+                                              floats.type() + " x", body, Inlining::Always)};
 }
 
 // The power of two is applied in two halves, so that results which overflow or are subnormal come out right.
-std::string exponential(Preamble& preamble, int lanes) {
-  constexpr const char* definition = R"(__attribute__((always_inline)) float{0} exponential{0}(float{0} x) {{
-  x = x > 89.0f ? 89.0f : x;
-  x = x < -104.0f ? -104.0f : x;
-  const float{0} shifted = fma(x, (float{0})(1.44269502f), (float{0})(12582912.0f));
-  const float{0} doublings = shifted - 12582912.0f;
-  float{0} r = fma(doublings, (float{0})(-0.693145752f), x);
-  r = fma(doublings, (float{0})(-1.42860677e-6f), r);
-  const float{0} high = ((0.00138888892f + 0.000198412701f * r) * r + 0.00833333377f) * r + 0.0416666679f;
-  const float{0} power = (((high * r + 0.166666672f) * r + 0.5f) * r + 1.0f) * r + 1.0f;
-  const uint{0} biased = as_uint{0}(shifted) - 0x4b400000u + 254u;
-  return power * as_float{0}(biased >> 1 << 23) * as_float{0}((biased - (biased >> 1)) << 23);
-}}
-)";
-  return preamble.need("exponential" + widthOf(lanes), fmt::format(definition, widthOf(lanes)));
+std::string exponential(Dialect& dialect, int lanes) {
+  constexpr const char* body = R"({{
+  x = {1};
+  x = {2};
+  const {0} shifted = {3};
+  const {0} doublings = shifted - 12582912.0f;
+  {0} r = {4};
+  r = {5};
+  const {0} high = ((0.00138888892f + 0.000198412701f * r) * r + 0.00833333377f) * r + 0.0416666679f;
+  const {0} power = (((high * r + 0.166666672f) * r + 0.5f) * r + 1.0f) * r + 1.0f;
+  const {6} biased = {7} - 0x4b400000u + 254u;
+  return power * {8} * {9};
+}})";
+  const Floats floats{dialect, lanes};
+  return dialect.function(
+      floats.type(), "exponential" + floats.suffix(), floats.type() + " x",
+      fmt::format(body, floats.type(), floats.where("x > 89.0f", floats.all("89.0f"), "x"),
+                  floats.where("x < -104.0f", floats.all("-104.0f"), "x"),
+                  floats.fused("x", "1.44269502f", floats.all("12582912.0f")),
+                  floats.fused("doublings", "-0.693145752f", "x"), floats.fused("doublings", "-1.42860677e-6f", "r"),
+                  floats.words(), floats.bitsOf("shifted"), floats.withBits("biased >> 1 << 23"),
+                  floats.withBits("(biased - (biased >> 1)) << 23")),
+      Inlining::Always);
 }
 
-std::string rootOfNormal(Preamble& preamble, Primitive root) {
-  constexpr const char* definition = R"(float {0}_of_normal(float x) {{
+std::string rootOfNormal(Dialect& dialect, Primitive root) {
+  constexpr const char* body = R"({{
   float root;
-  asm("{0}.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(x));
+  asm("{}.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(x));
   return root;
-}}
-)";
+}})";
   const std::string name(infoOf(root).name);
-  return preamble.need(name + "_of_normal", fmt::format(definition, name));
+  return dialect.function("float", name + "_of_normal", "float x", fmt::format(body, name));
+}
+
+std::string streamingStore(Dialect& dialect, ScalarType type, int lanes) {
+  constexpr const char* body = R"({{
+#ifdef __clang__
+  if (({0})to % sizeof value == 0) {{
+    __builtin_nontemporal_store(value, ({1})to);
+    return;
+  }}
+#endif
+  *({2})to = value;
+}})";
+  const std::string vector = dialect.valueType(type, lanes);
+  const auto global = [&](const std::string& element) { return dialect.pointerType(AddressSpace::Global, element); };
+  return dialect.function(
+      "void", "stream_" + vector, fmt::format("{} to, {} value", global(dialect.valueType(type)), vector),
+      fmt::format(body, dialect.valueType(ScalarType::U64), global(vector), global(dialect.unalignedType(type, lanes))),
+      Inlining::Always);
 }
 
 std::set<Symbol> normalValuesOf(const Block& block) {

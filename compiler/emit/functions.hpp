@@ -1,8 +1,7 @@
-// Functions of `float` that are worth more than a call of OpenCL's own. All stay within OpenCL's error bounds.
+// Functions that are worth more than the device's own. All stay within OpenCL's error bounds.
 #pragma once
 
-#include "emit/opencl.hpp"
-#include "emit/operations.hpp"
+#include "emit/dialect.hpp"
 
 namespace rise::emit {
 
@@ -11,13 +10,16 @@ struct SineAndCosine {
   std::string type;
   std::string function;
 };
-SineAndCosine sineAndCosine(Preamble& preamble, int lanes, OpenClVendor vendor);
+SineAndCosine sineAndCosine(Dialect& dialect, int lanes);
 
 /// `exp` on a vector of a CPU, where it is inlined and so some times faster than the driver's.
-std::string exponential(Preamble& preamble, int lanes);
+std::string exponential(Dialect& dialect, int lanes);
 
 /// NVIDIA's `sqrt` or `rsqrt` instruction alone, without the scaling that a subnormal argument needs.
-std::string rootOfNormal(Preamble& preamble, Primitive root);
+std::string rootOfNormal(Dialect& dialect, Primitive root);
+
+/// Stores a vector past a CPU's cache, where its place starts a cache line.
+std::string streamingStore(Dialect& dialect, ScalarType type, int lanes);
 
 /// The values that are sure to be positive and normal, infinite or NaN, as a constant plus squares is.
 std::set<Symbol> normalValuesOf(const loops::Block& block);

@@ -12,15 +12,6 @@ namespace {
 using enum Primitive;
 using Binding = Text::Binding;
 
-constexpr std::array typeNames = {"bool",   "char", "short", "int",   "long",  "uchar",
-                                  "ushort", "uint", "ulong", "float", "float", "double"};
-
-ScalarType integerOfWidth(int bytes, ScalarType narrowest) {
-  auto type = static_cast<std::size_t>(narrowest);
-  while (bytesOf(scalarTypes[type]) < bytes) ++type;
-  return scalarTypes[type];
-}
-
 std::optional<std::string_view> signOf(Primitive primitive) {
   switch (primitive) {
     case Add: return "+";
@@ -37,131 +28,104 @@ std::optional<std::string_view> signOf(Primitive primitive) {
   }
 }
 
-Text prefix(std::string_view sign, const Text& operand) {
-  return {std::string(sign) + operand.at(Binding::Tight), Binding::Prefix};
-}
-
-Text call1(std::string_view function, const Text& argument) { return call(function, {&argument, 1}); }
+Text maskOf(const Text& truth) { return prefix("-", converted("int", truth)); }
 
 }  // namespace
 
-Text call(std::string_view function, std::span<const Text> arguments) {
-  std::string code = std::string(function) + "(";
-  for (const Text& argument : arguments) code += (&argument == arguments.data() ? "" : ", ") + argument.code;
-  return {code + ")"};
-}
-
-Text infix(const Text& left, std::string_view sign, const Text& right) {
-  const auto isOneOf = [&](std::string_view signs) {
-    return sign.size() == 1 && signs.find(sign) != std::string_view::npos;
-  };
-  if (isOneOf("+-"))
-    return {fmt::format("{} {} {}", left.at(Binding::Sum), sign, right.at(Binding::Product)), Binding::Sum};
-  if (isOneOf("*/%"))
-    return {fmt::format("{} {} {}", left.at(Binding::Product), sign, right.at(Binding::Prefix)), Binding::Product};
-  const bool onBits = isOneOf("&|^") || sign == "<<" || sign == ">>";
-  const Binding operands = onBits ? Binding::Prefix : Binding::Sum;
-  return {fmt::format("{} {} {}", left.at(operands), sign, right.at(operands)),
-          onBits ? Binding::Bits : Binding::Comparison};
-}
-
-Text converted(std::string_view type, const Text& operand) { return prefix(fmt::format("({})", type), operand); }
-
-std::string Preamble::need(const std::string& name, const std::string& definition) {
-  if (names_.insert(name).second) text_ += definition + "\n";
-  return name;
-}
-
-std::string Operations::valueType(ScalarType type, int lanes) {
-  if (type == ScalarType::F64) preamble_.need("cl_khr_fp64", "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n");
-  if (lanes == 1) return typeNames[static_cast<std::size_t>(type)];
-  return valueType(type == ScalarType::Bool ? ScalarType::I32 : type) + std::to_string(lanes);
-}
-
-std::string Operations::memoryType(ScalarType type) {
-  return valueType(type == ScalarType::Bool ? ScalarType::U8 : type == ScalarType::F16 ? ScalarType::U16 : type);
-}
-
 Text Operations::literal(const Scalar& value) {
   const ScalarType type = value.type();
-  const std::string name = valueType(type);
-  std::string code = toString(value);
+  const std::string name = dialect_.valueType(type);
   if (isFloat(type) && !std::isfinite(value.real())) {
-    const Text special{std::isnan(value.real()) ? "NAN" : value.real() > 0 ? "INFINITY" : "-INFINITY", Binding::Prefix};
+    const Text size = std::isnan(value.real()) ? dialect_.notANumber() : dialect_.infinity();
+    const Text special = value.real() < 0 ? prefix("-", size) : size;
     return type == ScalarType::F64 ? converted(name, special) : special;
   }
   // C reads a negative literal as a positive one, which the lowest integer has none of.
   if (isSigned(type) && bytesOf(type) >= 4 && value == Scalar::lowest(type))
-    return {type == ScalarType::I32 ? "INT_MIN" : "LONG_MIN"};
+    return infix(prefix("-", literal(Scalar::highest(type))), "-", {"1"});
   constexpr std::array suffixes = {"", "", "", "", "L", "", "", "u", "UL", "f", "f", ""};
+  const std::string code = toString(value);
   const Text text{code + suffixes[static_cast<std::size_t>(type)], code[0] == '-' ? Binding::Prefix : Binding::Tight};
   return isInteger(type) && bytesOf(type) < 4 ? converted(name, text) : text;
 }
 
 Text Operations::pack(ScalarType type, std::span<const Text> lanes) {
-  const auto scalars = mapped(
-      lanes, [&](const Text& lane) { return type == ScalarType::Bool ? prefix("-", converted("int", lane)) : lane; });
-  return {call("(" + valueType(type, static_cast<int>(lanes.size())) + ")", scalars).code, Binding::Prefix};
-}
-
-std::string Operations::gather(const loops::Variable& result, AddressSpace space, const std::string& indexType) {
-  const std::string type = valueType(result.type, result.lanes);
-  const std::string name = fmt::format("gather_{}_{}", nameOf(space), type);
-  std::vector<Text> lanes;
-  lanes.reserve(result.lanes);
-  for (int lane = 0; lane < result.lanes; ++lane) lanes.push_back({fmt::format("from[at.s{:x}]", lane)});
-  return preamble_.need(
-      name, fmt::format("{} {}(const __{} {}* from, {}{} at) {{\n  return {};\n}}\n", type, name, nameOf(space),
-                        valueType(result.type), indexType, result.lanes, pack(result.type, lanes).code));
+  return type == ScalarType::Bool ? dialect_.pack(ScalarType::I32, mapped(lanes, maskOf)) : dialect_.pack(type, lanes);
 }
 
 Text Operations::spread(ScalarType type, int lanes, const Text& scalar) {
-  const Text lane = type == ScalarType::Bool ? prefix("-", converted("int", scalar)) : scalar;
-  return {call1("(" + valueType(type, lanes) + ")", lane).code, Binding::Prefix};
+  if (lanes == 1) return scalar;
+  if (type == ScalarType::Bool) return dialect_.spread(ScalarType::I32, lanes, maskOf(scalar));
+  return dialect_.spread(type, lanes, scalar);
+}
+
+std::string Operations::gather(const loops::Variable& result, AddressSpace space, ScalarType indexType) {
+  const std::string type = dialect_.valueType(result.type, result.lanes);
+  std::vector<Text> lanes;
+  lanes.reserve(result.lanes);
+  for (int lane = 0; lane < result.lanes; ++lane) lanes.push_back({"from[" + dialect_.lane({"at"}, lane).code + "]"});
+  const std::string parameters =
+      fmt::format("const {} from, {} at", dialect_.pointerType(space, dialect_.valueType(result.type)),
+                  dialect_.valueType(indexType, result.lanes));
+  return dialect_.function(type, fmt::format("gather_{}_{}", nameOf(space), type), parameters,
+                           fmt::format("{{\n  return {};\n}}", pack(result.type, lanes).code));
 }
 
 Text Operations::roundedToHalf(ScalarType from, const Text& value) {
-  const std::string source = valueType(from == ScalarType::F64 ? from : ScalarType::F32);
-  const std::string name = "half_from_" + source;
-  return call1(preamble_.need(name, fmt::format("float {}({} x) {{\n"
-                                                "  ushort bits;\n"
-                                                "  vstore_half_rte(x, 0, (__private half*)&bits);\n"
-                                                "  return vload_half(0, (__private half*)&bits);\n"
-                                                "}}\n",
-                                                name, source)),
-               value);
+  if (from != ScalarType::F64) from = ScalarType::F32;
+  const std::string source = dialect_.valueType(from);
+  const Text address{"&bits", Binding::Prefix};
+  const std::string body = fmt::format("{{\n  {} bits;\n  {}\n  return {};\n}}", dialect_.memoryType(ScalarType::F16),
+                                       dialect_.storeHalf(from, AddressSpace::Private, address, {"x"}),
+                                       dialect_.loadHalf(AddressSpace::Private, address).code);
+  return call(dialect_.function("float", "half_from_" + source, source + " x", body), value);
+}
+
+/// The name of a function from floats to integers that saturates, and makes 0 of NaN.
+std::string Operations::truncation(ScalarType from, ScalarType to, int lanes) {
+  if (from == ScalarType::F16) from = ScalarType::F32;
+  const Text x{"x"};
+  const auto bound = [&](double value) { return spread(from, lanes, literal(Scalar::ofFloat(from, value))); };
+  const auto where = [&](ScalarType type, const Text& test, const Text& value, const Text& otherwise) {
+    return select(type, lanes, truth(from, lanes, test), value, otherwise);
+  };
+  // OpenCL says that NaN becomes 0, but not every driver does so.
+  std::optional<Text> result;
+  if (const auto saturate = dialect_.saturation(to, lanes)) {
+    result = call(*saturate, where(from, infix(x, "==", x), x, bound(0)));
+  } else {
+    const double above = std::ldexp(1.0, 8 * bytesOf(to) - (isSigned(to) ? 1 : 0));
+    const Text low = bound(isSigned(to) ? -above : 0);
+    const Text inside = where(from, infix(infix(x, ">", low), "&", infix(x, "<", bound(above))), x, bound(0));
+    result = lanes == 1 ? converted(dialect_.valueType(to), inside) : dialect_.convert(to, lanes, inside);
+    result = where(to, infix(x, ">=", bound(above)), spread(to, lanes, literal(Scalar::highest(to))), *result);
+    if (isSigned(to)) result = where(to, infix(x, "<=", low), spread(to, lanes, literal(Scalar::lowest(to))), *result);
+  }
+  const std::string name = dialect_.valueType(to, lanes);
+  const std::string source = dialect_.valueType(from, lanes);
+  return dialect_.function(name, fmt::format("{}_from_{}", name, source), source + " x",
+                           fmt::format("{{\n  return {};\n}}", result->code));
+}
+
+Text Operations::truth(ScalarType type, int lanes, const Text& test) {
+  return lanes == 1 || maskTypeOf(type) == ScalarType::I32 ? test : dialect_.convert(ScalarType::Bool, lanes, test);
 }
 
 Text Operations::cast(ScalarType from, ScalarType to, int lanes, const Text& operand) {
-  const std::string name = valueType(to, lanes);
   if (to == ScalarType::F16) return roundedToHalf(from, operand);
-  if (to == ScalarType::Bool) {
-    const Text zero = literal(Scalar::ofInteger(from, 0));
-    return lanes == 1 ? infix(operand, "!=", zero)
-                      : call1("convert_" + name, infix(operand, "!=", spread(from, lanes, zero)));
-  }
-  if (isFloat(from) && !isFloat(to)) {
-    // OpenCL says that NaN becomes 0, but not every driver does so.
-    const std::string source = valueType(from, lanes);
-    const std::string function = fmt::format("{}_from_{}", name, source);
-    const auto* definition = "{0} {1}({2} x) {{ return convert_{0}_sat(x == x ? x : ({2})(0)); }}\n";
-    return call1(preamble_.need(function, fmt::format(fmt::runtime(definition), name, function, source)), operand);
-  }
-  if (lanes == 1) return converted(name, operand);
-  return call1("convert_" + name, from == ScalarType::Bool ? prefix("-", operand) : operand);
+  if (to == ScalarType::Bool)
+    return truth(from, lanes, infix(operand, "!=", spread(from, lanes, literal(Scalar::ofInteger(from, 0)))));
+  if (isFloat(from) && !isFloat(to)) return call(truncation(from, to, lanes), operand);
+  if (lanes == 1) return converted(dialect_.valueType(to), operand);
+  return dialect_.convert(to, lanes, from == ScalarType::Bool ? prefix("-", operand) : operand);
 }
 
-Text Operations::select(const loops::Select& select, const Text& condition, const Text& whenTrue,
+Text Operations::select(ScalarType type, int lanes, const Text& condition, const Text& whenTrue,
                         const Text& whenFalse) {
-  if (loops::lanesOf(select.condition) == 1) {
-    return {fmt::format("{} ? {} : {}", condition.at(Binding::Comparison), whenTrue.at(Binding::Sum),
-                        whenFalse.at(Binding::Sum)),
-            Binding::Choice};
-  }
-  const ScalarType type = select.result.type;
-  const int bytes = type == ScalarType::Bool || type == ScalarType::F16 ? 4 : bytesOf(type);
-  const std::string mask = valueType(integerOfWidth(bytes, ScalarType::I8), select.result.lanes);
-  return call("select", std::array{whenFalse, whenTrue, bytes == 4 ? condition : call1("convert_" + mask, condition)});
+  if (lanes == 1) return conditional(condition, whenTrue, whenFalse);
+  const ScalarType mask = maskTypeOf(type);
+  return dialect_.choose(type, lanes, mask == ScalarType::I32 ? condition : dialect_.convert(mask, lanes, condition),
+                         whenTrue, whenFalse);
 }
 
 Text Operations::compute(const loops::Compute& compute, std::span<const Text> operands) {
@@ -170,50 +134,34 @@ Text Operations::compute(const loops::Compute& compute, std::span<const Text> op
   const int lanes = compute.result.lanes;
   if (primitive == Cast) return cast(type, compute.result.type, lanes, operands[0]);
   if (primitive == Not) return prefix(lanes == 1 ? "!" : "~", operands[0]);
-  if (compute.result.type == ScalarType::Bool) {
-    const Text test =
-        primitive == IsNaN ? call("isnan", operands) : infix(operands[0], *signOf(primitive), operands[1]);
-    return lanes == 1 || bytesOf(type) == 4 ? test : call1("convert_" + valueType(ScalarType::Bool, lanes), test);
-  }
-  if (!isFloat(type)) return integer(compute, operands);
-  const Text result = floating(primitive, type, operands);
+  if (isInteger(compute.result.type)) return integer(compute, operands);
+  const auto sign = signOf(primitive);
+  const Text result = primitive == Neg           ? prefix("-", operands[0])
+                      : sign && primitive != Rem ? infix(operands[0], *sign, operands[1])
+                                                 : dialect_.builtin(primitive, type, lanes, operands);
+  if (compute.result.type == ScalarType::Bool) return truth(type, lanes, result);
   return type == ScalarType::F16 ? roundedToHalf(ScalarType::F32, result) : result;
-}
-
-Text Operations::floating(Primitive primitive, ScalarType type, std::span<const Text> operands) const {
-  switch (primitive) {
-    case Neg: return prefix("-", operands[0]);
-    case Rem: return call("fmod", operands);
-    case Min: return call("fmin", operands);
-    case Max: return call("fmax", operands);
-    case Abs: return call("fabs", operands);
-    case Round: return call("rint", operands);
-    default: break;
-  }
-  if (const auto sign = signOf(primitive)) return infix(operands[0], *sign, operands[1]);
-  const bool hasNative = primitive >= Sqrt && primitive <= Tan && primitive != Pow && type == ScalarType::F32;
-  return call(fmt::format("{}{}", hasNative && mode_ == FloatMode::Fast ? "native_" : "", infoOf(primitive).name),
-              operands);
 }
 
 /// Signed overflow is undefined in C, and narrow scalars are promoted to `int`, so this goes by way of unsigned types.
 Text Operations::wrapping(ScalarType type, int lanes, const Text& left, std::string_view sign, const Text& right) {
-  const std::string name = valueType(type, lanes);
-  if (lanes == 1 && bytesOf(type) < 4)
-    return converted(name, infix(converted("uint", left), sign, converted("uint", right)));
+  if (lanes == 1 && bytesOf(type) < 4) {
+    const std::string word = dialect_.valueType(ScalarType::U32);
+    return converted(dialect_.valueType(type), infix(converted(word, left), sign, converted(word, right)));
+  }
   if (!isSigned(type)) return infix(left, sign, right);
-  const std::string bits = "as_" + valueType(integerOfWidth(bytesOf(type), ScalarType::U8), lanes);
-  return call1("as_" + name, infix(call1(bits, left), sign, call1(bits, right)));
+  const ScalarType bits = bitsTypeOf(type);
+  const auto unsignedOf = [&](const Text& value) { return dialect_.reinterpret(type, bits, lanes, value); };
+  return dialect_.reinterpret(bits, type, lanes, infix(unsignedOf(left), sign, unsignedOf(right)));
 }
 
 Text Operations::integer(const loops::Compute& compute, std::span<const Text> operands) {
   const Primitive primitive = compute.primitive;
   const ScalarType type = compute.result.type;
   const int lanes = compute.result.lanes;
-  const std::string name = valueType(type, lanes);
+  const std::string name = dialect_.valueType(type, lanes);
   const auto constant = [&](std::int64_t number) {
-    const Text scalar = literal(Scalar::ofInteger(type, number));
-    return lanes == 1 ? scalar : spread(type, lanes, scalar);
+    return spread(type, lanes, literal(Scalar::ofInteger(type, number)));
   };
   const auto narrowed = [&](const Text& text) {
     return lanes == 1 && bytesOf(type) < 4 ? converted(name, text) : text;
@@ -227,12 +175,13 @@ Text Operations::integer(const loops::Compute& compute, std::span<const Text> op
     case ShiftLeft: return wrapping(type, lanes, operands[0], "<<", count());
     case ShiftRight: return narrowed(infix(operands[0], ">>", count()));
     case Min:
-    case Max: return call(infoOf(primitive).name, operands);
-    case Abs:
+    case Max: return dialect_.builtin(primitive, type, lanes, operands);
+    case Abs: {
       if (!isSigned(type)) return operands[0];
-      return call1(preamble_.need("abs_" + name, fmt::format("{0} abs_{0}({0} x) {{ return max(x, {1}); }}\n", name,
-                                                             wrapping(type, lanes, constant(0), "-", {"x"}).code)),
-                   operands[0]);
+      const std::array both = {Text{"x"}, wrapping(type, lanes, constant(0), "-", {"x"})};
+      const std::string body = fmt::format("{{ return {}; }}", dialect_.builtin(Max, type, lanes, both).code);
+      return call(dialect_.function(name, "abs_" + name, name + " x", body), operands);
+    }
     default: break;
   }
   const auto divisor = loops::sizeOf(compute.operands[1]);
@@ -241,10 +190,9 @@ Text Operations::integer(const loops::Compute& compute, std::span<const Text> op
   }
   const std::string function = (primitive == Div ? "divide_" : "remainder_") + name;
   const std::string byMinusOne = primitive == Div ? wrapping(type, 1, constant(0), "-", {"x"}).code : "0";
-  return call(preamble_.need(
-                  function, fmt::format("{0} {1}({0} x, {0} y) {{ return y == 0 ? 0 : {2}x {3} y; }}\n", name, function,
-                                        isSigned(type) ? "y == -1 ? " + byMinusOne + " : " : "", *signOf(primitive))),
-              operands);
+  const std::string body = fmt::format("{{ return y == 0 ? 0 : {}x {} y; }}",
+                                       isSigned(type) ? "y == -1 ? " + byMinusOne + " : " : "", *signOf(primitive));
+  return call(dialect_.function(name, function, fmt::format("{0} x, {0} y", name), body), operands);
 }
 
 }  // namespace rise::emit

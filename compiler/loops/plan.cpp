@@ -129,6 +129,10 @@ void findArguments(Plan& plan) {
   }
   for (Kernel& kernel : plan.kernels) {
     std::set<Symbol> free = freeSymbols(kernel.body);
+    // Only OpenCL tells a kernel how many groups it has.
+    for (const Size& groups : kernel.groups) {
+      if (plan.target.language != Language::OpenCl) collectVariables(groups, free);
+    }
     std::erase_if(kernel.ids, [&](const WorkItemId& id) { return free.erase(id.symbol) == 0; });
     for (const Symbol& symbol : free) (buffers.contains(symbol) ? kernel.buffers : kernel.sizes).push_back(symbol);
     forEachStatement(kernel.body, [&](Statement& statement) {

@@ -9,22 +9,29 @@
 namespace rise::loops {
 namespace {
 
-bool hasVectorForm(const Compute& compute) {
+bool hasVectorForm(const Compute& compute, Language language) {
   const ScalarType type = typeOf(compute.operands[0]);
   if (type == ScalarType::F16 || compute.result.type == ScalarType::F16) return false;
   // PoCL 3 gets these wrong in a small lane beside a large one.
-  if (compute.primitive >= Primitive::Sin && compute.primitive <= Primitive::Tan) return false;
+  if (language == Language::OpenCl && compute.primitive >= Primitive::Sin && compute.primitive <= Primitive::Tan)
+    return false;
   const bool divides = compute.primitive == Primitive::Div || compute.primitive == Primitive::Rem;
   return !divides || isFloat(type) || (sizeOf(compute.operands[1]) && sizeOf(compute.operands[1])->constant() > 0);
 }
 
 class VectorSplitter {
  public:
-  VectorSplitter(DeviceKind device, const Block& body) : device_(device), private_(privateBuffers(body)) {}
+  VectorSplitter(const Target& target, const Block& body)
+      : device_(target.kind),
+        language_(target.language),
+        floatMode_(target.floatMode),
+        private_(privateBuffers(body)) {}
 
   void run(Block& block, const Facts& facts) {
     rebuild(block, [&](Statement& statement, Block& out) {
       for (Block* inner : blocksOf(statement)) run(*inner, factsInside(statement, *inner, facts));
+      const auto* bind = statement.as<BindIndex>();
+      if (bind != nullptr && lanesOf(bind->value) > 1 && device_ == DeviceKind::Gpu) return splitCheck(*bind, out);
       if (keepsVectors(statement, facts)) return out.push_back(std::move(statement));
       split(statement, out);
     });
@@ -45,10 +52,22 @@ class VectorSplitter {
         [&](Load& load) { return keepsAccess(load.address, load.result.type, load.result.lanes, facts); },
         [&](Store& store) { return keepsAccess(store.address, typeOf(store.value), store.lanes, facts); },
         [&](Compute& compute) {
-          return compute.result.lanes == 1 || (isCpu && hasVectorForm(compute)) || isSineOrCosine(compute);
+          return compute.result.lanes == 1 || (isCpu && hasVectorForm(compute, language_)) ||
+                 (isSineOrCosine(compute) && floatMode_ != FloatMode::Fast);
         },
         [&](Select& select) { return select.result.lanes == 1 || isCpu; }, [](auto& /*other*/) { return true; }};
     return std::visit(visitor, static_cast<StatementKinds&>(statement));
+  }
+
+  /// A GPU gathers lane by lane, so nothing reads the vector of indices.
+  static void splitCheck(const BindIndex& bind, Block& out) {
+    for (int lane = 0; lane < lanesOf(bind.value); ++lane) {
+      BindIndex one = bind;
+      one.index = Symbol::fresh(bind.index.name());
+      one.value = laneOf(bind.value, lane, out);
+      one.reports = laneOf(bind.reports, lane, out);
+      out.emplace_back(std::move(one));
+    }
   }
 
   static void split(Statement& statement, Block& out) {
@@ -77,13 +96,15 @@ class VectorSplitter {
   }
 
   DeviceKind device_;
+  Language language_;
+  FloatMode floatMode_;
   std::set<Symbol> private_;
 };
 
 }  // namespace
 
 void splitVectors(Plan& plan, Kernel& kernel) {
-  VectorSplitter(plan.target.kind, kernel.body).run(kernel.body, kernel.facts);
+  VectorSplitter(plan.target, kernel.body).run(kernel.body, kernel.facts);
 }
 
 }  // namespace rise::loops

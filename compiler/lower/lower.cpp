@@ -18,10 +18,20 @@ std::vector<loops::Buffer> buffersFor(const Type& type, const std::string& name,
   });
 }
 
+/// Either kind of schedule runs in any language, but C has only a CPU's vectors and threads, and CUDA only a GPU's.
+Target executing(Target target) {
+  if (target.language == Language::Cuda) target.kind = DeviceKind::Gpu;
+  if (target.language == Language::C) {
+    target.kind = DeviceKind::Cpu;
+    target.workGroupSize = 1;
+  }
+  return target;
+}
+
 /// The whole program as one block on the host, which the passes then cut into kernels.
 loops::Plan writeLoops(const Program& program, const Target& target, Code& code) {
   loops::Plan plan{.name = program.name,
-                   .target = target,
+                   .target = executing(target),
                    .sizes = program.sizes,
                    .requirements = program.requirements,
                    .facts = code.facts()};

@@ -53,6 +53,7 @@ struct CudaDevice final : Device {
     info.device_index = ordinal;
     info.kind = RISE_GPU;
     info.vendor = RISE_NVIDIA;
+    info.capabilities |= RISE_INLINE_PTX;
     info.compute_units = attributeOf(id, MultiprocessorCount);
     info.work_group_size = attributeOf(id, MaxThreadsPerBlock);
     info.work_item_sizes[0] = attributeOf(id, MaxBlockDimX);

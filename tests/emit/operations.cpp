@@ -71,7 +71,7 @@ bool agree(const Scalar& got, const Scalar& expected, Accuracy accuracy) {
          std::abs(got.real() - expected.real()) <= 16 * unit * std::abs(expected.real()) + 1e-37;
 }
 
-void checkOperations(ScalarType type, int lanes, Devices& devices) {
+void checkOperations(ScalarType type, int lanes, Backend backend, Devices& devices) {
   const std::vector<Operation> operations = operationsOn(type);
   std::string results;
   std::string names;
@@ -90,7 +90,7 @@ void checkOperations(ScalarType type, int lanes, Devices& devices) {
                 " |> mapPar(mapLanes(fun (x, y) => ({1}))) |> toGlobal |> unzip in iota(n) |> mapPar(fun i => ({3}))",
                 lanes, results, names, scalars);
   const Job job(moduleOf(fmt::format("def main(xs: n.{0}, ys: n.{0}) = {1}", nameOf(type), body)),
-                {.strategy = "id", .optimiseFor = DeviceKind::Cpu}, devices);
+                {.strategy = "id", .backend = backend, .optimiseFor = DeviceKind::Cpu}, devices);
 
   const std::vector<Scalar> edges = edgesOf(type);
   const std::size_t count = (edges.size() * edges.size() / lanes + 1) * lanes;
@@ -118,10 +118,15 @@ void checkOperations(ScalarType type, int lanes, Devices& devices) {
 
 TEST_CASE("scalar operations on edge values give the interpreter's results", "[emit][operations]") {
   Devices devices;
-  for (const ScalarType type : scalarTypes) checkOperations(type, 1, devices);
+  const Backend backend = GENERATE(Backend::OpenCl, Backend::C);
+  for (const ScalarType type : scalarTypes) checkOperations(type, 1, backend, devices);
 }
 
 TEST_CASE("vector operations on edge values give the interpreter's results", "[emit][operations]") {
   Devices devices;
-  for (const ScalarType type : scalarTypes) checkOperations(type, 4, devices);
+  for (const ScalarType type : scalarTypes) {
+    checkOperations(type, 4, Backend::OpenCl, devices);
+    // The C target hands only whole registers to the C library's vector functions.
+    checkOperations(type, isFloat(type) ? 16 : 4, Backend::C, devices);
+  }
 }

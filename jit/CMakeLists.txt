@@ -1,0 +1,20 @@
+# Without the headers of Clang 19 the build leaves the module out, and with it the C target.
+find_path(RISE_CLANG_INCLUDE clang/Frontend/CompilerInstance.h PATHS /usr/lib/llvm-19/include NO_DEFAULT_PATH)
+find_library(RISE_CLANG_LIBRARY clang-cpp PATHS /usr/lib/llvm-19/lib NO_DEFAULT_PATH)
+find_library(RISE_LLVM_LIBRARY LLVM PATHS /usr/lib/llvm-19/lib NO_DEFAULT_PATH)
+find_library(RISE_OPENMP_LIBRARY omp PATHS /usr/lib/llvm-19/lib NO_DEFAULT_PATH)
+find_path(RISE_CLANG_HEADERS opencl-c-base.h PATHS /usr/lib/llvm-19/lib/clang/19/include NO_DEFAULT_PATH)
+if(NOT (RISE_CLANG_INCLUDE AND RISE_CLANG_LIBRARY AND RISE_LLVM_LIBRARY AND RISE_OPENMP_LIBRARY AND RISE_CLANG_HEADERS))
+  message(WARNING "The C target is left out: it needs libclang-19-dev, libclang-cpp19-dev, llvm-19-dev and libomp-19-dev")
+  return()
+endif()
+
+add_library(rise_clang MODULE compile.cpp link.cpp)
+target_include_directories(rise_clang PRIVATE $<TARGET_PROPERTY:rise_runtime,INTERFACE_INCLUDE_DIRECTORIES>)
+target_include_directories(rise_clang SYSTEM PRIVATE ${RISE_CLANG_INCLUDE})
+file(REAL_PATH ${RISE_OPENMP_LIBRARY} openmp)
+target_compile_definitions(rise_clang PRIVATE RISE_CLANG_HEADERS="${RISE_CLANG_HEADERS}" RISE_OPENMP_LIBRARY="${openmp}")
+target_link_libraries(rise_clang PRIVATE ${RISE_CLANG_LIBRARY} ${RISE_LLVM_LIBRARY})
+set_target_properties(rise_clang PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# The module only hands work to the libraries, whose headers are slow to optimise.
+target_compile_options(rise_clang PRIVATE -O0)
