@@ -126,6 +126,14 @@ void addCommands(CLI::App& app, Request& request) {
           "--runs", [&](int runs) { request.runs = runs; }, "Runs to time (default: half a second's worth)")
       ->check(CLI::Range(1, 1000000));
 
+  CLI::App& prove = addProgramCommand("prove", proveCommand, "Show two programs equal, by a chain of rewrites");
+  addWords(prove, "PROGRAM", "Two definitions or files, or one to compare with the entry",
+           [&](const std::string& word) { request.claim.programs.push_back(word); });
+  addText(prove, "--rules", "EXPR", "A choice of rules, as in 'a <+ b' (default: all that could help)",
+          [&](const std::string& word) { request.claim.rules = word; });
+  prove.add_option("--nodes", request.claim.nodeLimit, "The limit on e-nodes")->check(CLI::Range(1, 100000000));
+  prove.add_option("--steps", request.claim.stepLimit, "The limit on tries of a rule")->check(CLI::Range(1, 100000000));
+
   CLI::App& test = addCommand("test", testCommand, "Run the cases in the comments of .rise files and Markdown pages");
   addWords(test, "PATH", "Files, or folders to search", [&](const std::string& word) {
     request.testPaths.emplace_back(word);

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "executor/job.hpp"
+#include "executor/proving.hpp"
 
 namespace rise::cli {
 
@@ -14,6 +15,7 @@ struct Request {
   std::vector<std::string> inputs;
   std::vector<std::filesystem::path> outputs;
   Options options;
+  Claim claim;
 
   bool check = false;
   bool trace = false;

@@ -10,6 +10,7 @@ int checkCommand(const Request& request);
 int rewriteCommand(const Request& request);
 int compileCommand(const Request& request);
 int benchCommand(const Request& request);
+int proveCommand(const Request& request);
 int testCommand(const Request& request);
 int devicesCommand(const Request& request);
 

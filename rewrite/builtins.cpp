@@ -8,6 +8,7 @@
 #include "rewrite/loop_rules.hpp"
 #include "rewrite/placeholders.hpp"
 #include "rewrite/properties.hpp"
+#include "rewrite/saturation/strategies.hpp"
 #include "rewrite/schedule/schedule.hpp"
 #include "rewrite/traversal.hpp"
 
@@ -176,6 +177,7 @@ std::span<const Builtin> builtins() {
     addCombinators(all);
     addPredicates(all);
     addRules(all);
+    saturation::addStrategies(all);
     return all;
   }();
   return table;

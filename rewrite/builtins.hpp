@@ -5,6 +5,20 @@
 
 namespace rise {
 
+struct TermPattern;
+namespace saturation {
+struct Sketch;
+}
+
+/// One side of a choice `s <+ t <+ ...`, for a search to try by itself. Its steps are not recorded.
+struct Alternative {
+  /// With its arguments: `splitJoin(8)`.
+  std::string name;
+  /// The left side, where it is a rule that is written in RISE.
+  const TermPattern* pattern = nullptr;
+  Strategy apply;
+};
+
 /// One application of a built-in strategy.
 struct Invocation {
   /// With its numbers: `tile(32, 32)`.
@@ -14,9 +28,11 @@ struct Invocation {
   const Term& term;
   const Place& place;
   Derivation& derivation;
+  std::shared_ptr<const saturation::Sketch> sketch;
+  std::vector<Alternative> alternatives;
 };
 
-enum class ParameterKind { Number, Strategy, Any };
+enum class ParameterKind { Number, Strategy, Sketch, Alternatives, Any };
 
 struct Builtin {
   std::string name;
@@ -24,6 +40,8 @@ struct Builtin {
   std::function<Outcome(const Invocation&)> apply;
   /// Whether the last parameter may be given any number of times.
   bool repeatsLast = false;
+  /// How many of the last parameters may be left out.
+  std::size_t optional = 0;
 };
 
 std::span<const Builtin> builtins();

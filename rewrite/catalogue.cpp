@@ -33,6 +33,10 @@ const Module& ruleLibrary() {
 #include "embedded/library/products.rise.inc"
         },
         {
+            "sketches.rise",
+#include "embedded/library/sketches.rise.inc"
+        },
+        {
             "strategies.rise",
 #include "embedded/library/strategies.rise.inc"
         },
@@ -55,6 +59,8 @@ std::optional<std::vector<ParameterKind>> Catalogue::Entry::parameters(std::size
   };
   auto kinds = builtin != nullptr ? builtin->parameters : mapped(declaration->parameters, kindOf);
   if (builtin != nullptr && builtin->repeatsLast && arguments > kinds.size()) kinds.resize(arguments, kinds.back());
+  if (builtin != nullptr && arguments < kinds.size())
+    kinds.resize(std::max(arguments, kinds.size() - builtin->optional));
   return kinds.size() == arguments ? std::optional(kinds) : std::nullopt;
 }
 

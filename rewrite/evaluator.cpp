@@ -6,7 +6,9 @@
 
 #include <utility>
 
+#include "core/support.hpp"
 #include "rewrite/matches.hpp"
+#include "rewrite/saturation/sketch_reader.hpp"
 #include "rewrite/traversal.hpp"
 
 namespace rise {
@@ -58,6 +60,27 @@ std::int64_t numberOf(const ast::Node& expression, const Scope& outer) {
   return *value;
 }
 
+/// The scope of the body of a declared strategy, in this call of it.
+Scope scopeWithin(const Catalogue::Entry& entry, const ast::Node& call, const Scope& scope) {
+  const auto arguments = argumentsOf(call);
+  const std::vector<ParameterKind> kinds = entry.parameters(arguments.size()).value();
+  Scope inner{*entry.home, {}};
+  for (std::size_t position = 0; position < arguments.size(); ++position) {
+    Argument argument = resolve(arguments[position], scope);
+    if (kinds[position] == ParameterKind::Number) argument.number = numberOf(arguments[position], scope);
+    inner.arguments.insert_or_assign(entry.declaration->parameters[position].bare().text, argument);
+  }
+  return inner;
+}
+
+/// The expression with the arguments in place of its parameters.
+ast::Node withArguments(const ast::Node& expression, const Scope& outer) {
+  const auto [node, scope, number] = resolve(expression, outer);
+  ast::Node result = *node;
+  for (ast::Node& child : result.children) child = withArguments(child, *scope);
+  return result;
+}
+
 class Evaluator {
  public:
   Evaluator(const Catalogue& user, const CheckedStrategy& checked, Derivation& derivation)
@@ -70,6 +93,42 @@ class Evaluator {
     if (!outcome.failure.history) outcome.failure.history = start.history;
     derivation_.abandon(start);
     return outcome;
+  }
+
+  /// Takes a choice apart, through the strategies that it names.
+  void addAlternatives(const ast::Node& expression, const std::shared_ptr<const Scope>& outer, int depth,
+                       std::vector<Alternative>& found) {
+    const Argument resolved = resolve(expression, *outer);
+    const ast::Node& node = *resolved.node;
+    const std::shared_ptr<const Scope> scope(outer, resolved.scope);
+    if (node.isBinary("<+")) {
+      for (const ast::Node& side : node.children) addAlternatives(side, scope, depth, found);
+      return;
+    }
+    const bool isCall = !resolved.number && calleeOf(node).kind == ast::Kind::Name;
+    const Catalogue::Entry entry = isCall ? scope->catalogue.find(calleeOf(node)) : Catalogue::Entry();
+    const ast::Declaration* declaration = entry.declaration;
+    if (declaration != nullptr && declaration->kind == ast::DeclarationKind::Strategy &&
+        (declaration->body.isBinary("<+") || calleeOf(declaration->body).kind == ast::Kind::Name)) {
+      if (depth > idleDepthLimit || ++calls_ > callsPerStep * derivation_.stepLimit()) {
+        userError(declaration->span, fmt::format("the choice `{}` has itself as an alternative", declaration->name));
+      }
+      const auto both = std::make_shared<const std::pair<std::shared_ptr<const Scope>, Scope>>(
+          scope, scopeWithin(entry, node, *scope));
+      addAlternatives(declaration->body, {both, &both->second}, depth + 1, found);
+      return;
+    }
+
+    const auto apply = [&node, scope, &user = user_, &checked = checked_, &derivation = derivation_](
+                           const Term& term, const Place& place) {
+      Derivation unrecorded(term, {}, derivation.target(), {});
+      return Evaluator(user, checked, unrecorded).run(node, *scope, term, place);
+    };
+    Alternative& added = found.emplace_back(Alternative{std::string(ast::textOf(node)), nullptr, apply});
+    if (declaration == nullptr || declaration->kind != ast::DeclarationKind::Rule) return;
+    added.pattern = &checked_.rules.at(declaration).pattern();
+    const auto numbers = mapped(argumentsOf(node), [&](const ast::Node& number) { return numberOf(number, *scope); });
+    if (!numbers.empty()) added.name = fmt::format("{}({})", declaration->name, fmt::join(numbers, ", "));
   }
 
  private:
@@ -100,6 +159,12 @@ class Evaluator {
     }
     if (number || calleeOf(*node).kind != ast::Kind::Name) expected("a strategy", *node);
     return runCall(*node, *scope, term, place);
+  }
+
+  std::shared_ptr<const saturation::Sketch> sketchOf(const ast::Node& node, const Scope& scope, const Term& term) {
+    saturation::ProgramNames names;
+    for (const Symbol& variable : term.freeVariables()) names.variables.insert(variable.name());
+    return saturation::readSketch(withArguments(node, scope), user_.module(), names);
   }
 
   Strategy strategyOf(const ast::Node& node, const Scope& scope) {
@@ -141,13 +206,7 @@ class Evaluator {
     const auto arguments = argumentsOf(node);
     const std::vector<ParameterKind> kinds = entry.parameters(arguments.size()).value();
     if (entry.declaration != nullptr && entry.declaration->kind == ast::DeclarationKind::Strategy) {
-      Scope inner{*entry.home, {}};
-      for (std::size_t position = 0; position < arguments.size(); ++position) {
-        Argument argument = resolve(arguments[position], scope);
-        if (kinds[position] == ParameterKind::Number) argument.number = numberOf(arguments[position], scope);
-        inner.arguments.insert_or_assign(entry.declaration->parameters[position].bare().text, argument);
-      }
-      Outcome outcome = runDeclared(*entry.declaration, inner, term, place);
+      Outcome outcome = runDeclared(*entry.declaration, scopeWithin(entry, node, scope), term, place);
       // A user knows a choice among the library's rules by its own name.
       const bool isChoice = entry.home != &scope.catalogue && entry.declaration->body.isBinary("<+");
       if (!outcome && isChoice) outcome.failure.name = entry.declaration->name;
@@ -158,11 +217,15 @@ class Evaluator {
     for (std::size_t position = 0; position < arguments.size(); ++position) {
       if (kinds[position] == ParameterKind::Number) {
         use.numbers.push_back(numberOf(arguments[position], scope));
+      } else if (kinds[position] == ParameterKind::Sketch) {
+        use.sketch = sketchOf(arguments[position], scope, term);
+      } else if (kinds[position] == ParameterKind::Alternatives) {
+        addAlternatives(arguments[position], std::make_shared<const Scope>(scope), 0, use.alternatives);
       } else {
         use.strategies.push_back(strategyOf(arguments[position], scope));
       }
     }
-    if (!use.strategies.empty()) {
+    if (use.numbers.size() < arguments.size()) {
       use.name = ast::textOf(node);
     } else if (!use.numbers.empty()) {
       use.name += fmt::format("({})", fmt::join(use.numbers, ", "));
@@ -209,6 +272,14 @@ class Evaluator {
 Outcome evaluateStrategy(const ast::Node& strategy, const Catalogue& catalogue, const CheckedStrategy& checked,
                          Derivation& derivation, const Term& term, const Place& place) {
   return Evaluator(catalogue, checked, derivation).run(strategy, {catalogue, {}}, term, place);
+}
+
+std::vector<Alternative> alternativesOf(const ast::Node& choice, const Catalogue& catalogue,
+                                        const CheckedStrategy& checked, Derivation& derivation) {
+  std::vector<Alternative> found;
+  Evaluator(catalogue, checked, derivation)
+      .addAlternatives(choice, std::make_shared<const Scope>(Scope{catalogue, {}}), 0, found);
+  return found;
 }
 
 }  // namespace rise

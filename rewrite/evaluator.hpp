@@ -9,4 +9,8 @@ namespace rise {
 Outcome evaluateStrategy(const ast::Node& strategy, const Catalogue& catalogue, const CheckedStrategy& checked,
                          Derivation& derivation, const Term& term, const Place& place);
 
+/// The sides of a choice, those of the strategies that it names included. They refer to all these arguments.
+std::vector<Alternative> alternativesOf(const ast::Node& choice, const Catalogue& catalogue,
+                                        const CheckedStrategy& checked, Derivation& derivation);
+
 }  // namespace rise

@@ -19,6 +19,8 @@ class PatternRule {
   Outcome apply(const Term& term, const Place& place, std::span<const std::int64_t> arguments, const KeptNames& kept,
                 const Target& target) const;
 
+  const TermPattern& pattern() const { return pattern_; }
+
  private:
   /// What is in the way of this instance, if anything.
   std::optional<std::string> obstacle(const RuleInstance& instance, const Term& term, const Facts& facts) const;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "rewrite/saturation/sketch_reader.hpp"
+
 namespace rise {
 namespace {
 
@@ -26,6 +28,10 @@ class Checker {
 
   void check(const ast::Node& node, ParameterKind kind, const Scope& scope) {
     if (scope.isParameter(node)) return;
+    if (kind == ParameterKind::Alternatives) kind = ParameterKind::Strategy;
+    // A sketch is checked when it is read, since it may use the names of the program.
+    const bool isSketch = saturation::namesSketch(calleeOf(node).text, scope.catalogue.module());
+    if (kind == ParameterKind::Sketch || (kind == ParameterKind::Any && isSketch)) return;
     if (node.kind == ast::Kind::Number || isArithmetic(node)) {
       if (kind == ParameterKind::Strategy) expected("a strategy", node);
       for (const ast::Node& operand : node.children) check(operand, ParameterKind::Number, scope);
@@ -73,7 +79,8 @@ class Checker {
     const auto kinds = entry.parameters(arguments.size());
     if (!kinds) {
       const bool isBuiltin = entry.builtin != nullptr;
-      const auto count = isBuiltin ? entry.builtin->parameters.size() : entry.declaration->parameters.size();
+      const auto most = isBuiltin ? entry.builtin->parameters.size() : entry.declaration->parameters.size();
+      const auto count = isBuiltin && arguments.size() < most ? most - entry.builtin->optional : most;
       userError(node.span, fmt::format("`{}` takes {}{} argument{}, not {}", name.text,
                                        isBuiltin && entry.builtin->repeatsLast ? "at least " : "", count,
                                        count == 1 ? "" : "s", arguments.size()));

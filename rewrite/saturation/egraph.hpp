@@ -1,0 +1,70 @@
+// An e-graph: which terms of a store are known to be equal, and why.
+//
+// Congruence is restored in batches, as in egg (Willsey et al., POPL 2021). The reasons form a forest over the terms
+// themselves (Nieuwenhuis and Oliveras, RTA 2005), so any equality can be spelled out as single rewrites.
+#pragma once
+
+#include "rewrite/saturation/store.hpp"
+
+namespace rise::saturation {
+
+enum class Direction { Forward, Backward };
+
+/// One rewrite of a whole term.
+struct Link {
+  std::size_t rule;
+  /// `Backward` where the rule takes `after` to `before`.
+  Direction direction;
+  /// The child to take at each node on the way to the subterm.
+  std::vector<std::size_t> path;
+  NodeId before;
+  NodeId after;
+};
+
+class EGraph {
+ public:
+  explicit EGraph(const Facts& facts) : store(facts) {}
+
+  /// Notes that the rule takes one term to the other.
+  void unite(NodeId from, NodeId to, std::size_t rule);
+  /// Takes in the store's new terms, and unites all that apply one operation to equal children.
+  void rebuild();
+
+  /// The term that stands for the class.
+  NodeId classOf(NodeId id) const;
+  /// One term for each operation over classes. Valid after `rebuild`.
+  const std::vector<NodeId>& eNodes() const { return eNodes_; }
+  /// Whether the e-node can stand wherever its class does: `x * 0` equals `0`, but `x` is not bound round every `0`.
+  bool isInScope(NodeId id) const;
+
+  /// The rewrites from one term to an equal one. Throws a `Fault::Limit` diagnostic where they are too many to list.
+  std::vector<Link> explain(NodeId from, NodeId to);
+
+  Store store;
+
+ private:
+  /// An edge of the forest: a rule, or else congruence.
+  struct Reason {
+    NodeId next;
+    std::optional<std::size_t> rule;
+    Direction direction = Direction::Forward;
+  };
+  struct Entry {
+    NodeId leader;
+    std::uint32_t members = 1;
+    /// Of a leader: a member with the fewest free variables. Every other member has those too.
+    NodeId narrowest;
+    std::optional<Reason> reason;
+  };
+
+  void takeInNewTerms();
+  bool merge(NodeId from, const Reason& reason);
+  const Variables& scopeOf(NodeId id) const { return store[entries_[classOf(id)].narrowest].free; }
+  void explain(NodeId from, NodeId to, std::vector<std::size_t>& path, std::vector<Link>& links) const;
+  NodeId replaced(NodeId whole, std::span<const std::size_t> path, NodeId part);
+
+  std::vector<Entry> entries_;
+  std::vector<NodeId> eNodes_;
+};
+
+}  // namespace rise::saturation

@@ -1,0 +1,21 @@
+// Reads the source of a sketch: an expression that may hold `_`, `contains`, `||`, types and other sketches.
+#pragma once
+
+#include "rewrite/saturation/sketch.hpp"
+#include "types/module.hpp"
+
+namespace rise::saturation {
+
+/// The names of the program that a sketch is for.
+struct ProgramNames {
+  std::map<std::string, Size> sizes;
+  std::set<std::string> variables;
+};
+
+/// Whether the name is that of a sketch of the module or of the library, or is `contains`.
+bool namesSketch(const std::string& name, const Module& module);
+
+/// Throws a diagnostic for an unknown name, wrong arguments, and a sketch that uses itself.
+SketchPointer readSketch(const ast::Node& source, const Module& module, const ProgramNames& names);
+
+}  // namespace rise::saturation
