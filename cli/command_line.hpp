@@ -8,6 +8,16 @@
 
 namespace rise::cli {
 
+struct DoctorRequest {
+  std::vector<std::string> devices;
+  std::vector<std::filesystem::path> reports;
+  double seconds = 60;
+  unsigned jobs = 0;
+  bool addsBuiltIn = false;
+  bool shows = false;
+  bool serves = false;
+};
+
 struct Request {
   /// Gives the exit status.
   int (*command)(const Request&) = nullptr;
@@ -26,6 +36,9 @@ struct Request {
   std::optional<std::size_t> runs;
   std::vector<std::filesystem::path> testPaths;
   std::string filter;
+  bool list = false;
+  bool raw = false;
+  DoctorRequest doctor;
   std::optional<std::filesystem::path> libraryFolder;
   std::optional<std::string> libraryName;
   std::vector<std::string> entries;

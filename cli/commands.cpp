@@ -104,21 +104,4 @@ int testCommand(const Request& request) {
   return failed == 0 ? 0 : 1;
 }
 
-int devicesCommand(const Request& request) {
-  Devices devices;
-  const rise_device_info& chosen = devices.choose(RISE_OPENCL, request.options.device);
-  for (const rise_device_info* device : devices.all(RISE_OPENCL)) {
-    const char* kind = device->kind == RISE_GPU ? "GPU" : device->kind == RISE_CPU ? "CPU" : "accelerator";
-    std::cout << fmt::format("{}:{}  {}{}\n", device->platform_index, device->device_index, device->name,
-                             device == &chosen ? "  (chosen)" : "")
-              << fmt::format("     {} on {}, driver {}\n     {}\n", kind, device->platform, device->driver,
-                             device->version)
-              << fmt::format(
-                     "     {} compute units, work-groups up to {}, {} KiB local, {} MiB global, buffers up to {} MiB\n",
-                     device->compute_units, device->work_group_size, device->local_memory_bytes >> 10U,
-                     device->global_memory_bytes >> 20U, device->buffer_bytes >> 20U);
-  }
-  return 0;
-}
-
 }  // namespace rise::cli

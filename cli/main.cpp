@@ -4,7 +4,7 @@
 #include <csignal>
 #include <iostream>
 
-#include "command_line.hpp"
+#include "commands.hpp"
 #include "executor/large_stack.hpp"
 
 namespace {
@@ -46,7 +46,7 @@ class CrashHandler {
     struct sigaction action = {};
     action.sa_handler = exitAfterCrash;
     action.sa_flags = SA_ONSTACK;
-    for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP}) sigaction(signal, &action, nullptr);
+    for (const int signal : rise::cli::crashSignals) sigaction(signal, &action, nullptr);
   }
   CrashHandler(const CrashHandler&) = delete;
   CrashHandler& operator=(const CrashHandler&) = delete;

@@ -52,6 +52,8 @@ struct Interval {
 /// As `rise_buffer_create`.
 std::unique_ptr<rise_buffer> createBuffer(rise_context& context, std::uint64_t bytes);
 
+/// What may have kept other devices from being found, with remedies.
+std::vector<std::string> obstacles(const rise_devices& devices);
 /// Each on a new line, to follow a message.
 std::string indented(const std::vector<std::string>& lines);
 std::uint64_t saturatingMultiply(std::uint64_t left, std::uint64_t right);

@@ -17,18 +17,18 @@ std::string lowerCase(std::string text) {
   return text;
 }
 
-std::string addressOf(const Device& device) {
-  return std::to_string(device.info.platform_index) + ":" + std::to_string(device.info.device_index);
+std::string addressOf(const rise_device_info& device) {
+  return std::to_string(device.platform_index) + ":" + std::to_string(device.device_index);
 }
 
-bool fits(const Device& device, const std::string& selector) {
-  if (selector == "gpu") return device.info.kind == RISE_GPU;
-  if (selector == "cpu") return device.info.kind == RISE_CPU;
+bool fits(const rise_device_info& device, const std::string& selector) {
+  if (selector == "gpu") return device.kind == RISE_GPU;
+  if (selector == "cpu") return device.kind == RISE_CPU;
   if (selector.find(':') != std::string::npos && selector.find_first_not_of("0123456789:") == std::string::npos) {
     return selector == addressOf(device);
   }
   if (selector == "pocl" && device.platform == poclName) return true;
-  return lowerCase(device.name + "\n" + device.platform).find(selector) != std::string::npos;
+  return lowerCase(std::string(device.name) + "\n" + device.platform).find(selector) != std::string::npos;
 }
 
 /// The caller's selector, else the user's, else an empty one, which is part of every name.
@@ -39,25 +39,18 @@ std::string selectorFor(const rise_devices& devices, const char* selector) {
   return selector != nullptr ? selector : "";
 }
 
-/// What may have kept a GPU from being found.
-std::vector<std::string> obstacles(const rise_devices& devices) {
-  std::vector<std::string> lines = devices.troubles;
-  if (devices.all.front()->info.target != RISE_OPENCL) return lines;
-  for (std::string& fault : opencl::installationFaults()) lines.push_back(std::move(fault));
-  return lines;
-}
-
 std::size_t choose(const rise_devices& devices, const std::string& selector) {
   std::optional<std::size_t> best;
   for (std::size_t index = 0; index < devices.all.size(); ++index) {
     const Device& device = *devices.all[index];
-    if (fits(device, lowerCase(selector)) && (!best || device.standing < devices.all[*best]->standing)) best = index;
+    if (fits(device.info, lowerCase(selector)) && (!best || device.standing < devices.all[*best]->standing))
+      best = index;
   }
   if (best) return *best;
   std::string message =
       "no " + std::string(nameOf(devices.all.front()->info.target)) + " device fits '" + selector + "'; these exist:";
   for (const auto& device : devices.all) {
-    message += "\n  " + addressOf(*device) + "  " + device->name + " (" + device->platform + ")";
+    message += "\n  " + addressOf(device->info) + "  " + device->name + " (" + device->platform + ")";
   }
   fail(RISE_NO_SUCH_DEVICE, message + indented(obstacles(devices)));
 }
@@ -70,7 +63,7 @@ std::string noticeOf(const rise_devices& devices, const std::string& selector) {
   if (!isPocl && reasons.empty()) return "";
   const std::string place = device.info.kind == RISE_CPU ? "the CPU" : device.name;
   return "no GPU with its own OpenCL driver was found: using " + (isPocl ? "PoCL" : device.platform) + " on " + place +
-         " (RISE_DEVICE=" + (isPocl ? "pocl" : addressOf(device)) + " silences this)" + reasons;
+         " (RISE_DEVICE=" + (isPocl ? "pocl" : addressOf(device.info)) + " silences this)" + reasons;
 }
 
 rise_devices findDevices(rise_target target) {
@@ -83,6 +76,13 @@ rise_devices findDevices(rise_target target) {
 }
 
 }  // namespace
+
+std::vector<std::string> obstacles(const rise_devices& devices) {
+  std::vector<std::string> lines = devices.troubles;
+  if (devices.all.front()->info.target != RISE_OPENCL) return lines;
+  for (std::string& fault : opencl::installationFaults()) lines.push_back(std::move(fault));
+  return lines;
+}
 
 std::string indented(const std::vector<std::string>& lines) {
   std::string text;
@@ -122,6 +122,12 @@ const rise_device_info* rise_devices_info(const rise_devices* devices, size_t in
 
 rise_error* rise_devices_choose(const rise_devices* devices, const char* selector, size_t* index) {
   return guarded([&] { *index = choose(*devices, selectorFor(*devices, selector)); });
+}
+
+int rise_device_fits(const rise_device_info* device, const char* selector) {
+  bool isFit = false;
+  rise_error_free(guarded([&] { isFit = fits(*device, lowerCase(selector)); }));
+  return isFit ? 1 : 0;
 }
 
 rise_error* rise_devices_notice(const rise_devices* devices, const char* selector, rise_text** text) {

@@ -91,6 +91,8 @@ const rise_device_info* rise_devices_info(const rise_devices* devices, size_t in
 /// or empty, RISE_DEVICE stands in for it; without that too, all fit. Of those that fit, it takes a GPU before a CPU,
 /// and the hardware's own driver before another.
 rise_error* rise_devices_choose(const rise_devices* devices, const char* selector, size_t* index);
+/// Whether the device is one of those that fit `selector`, which is not null.
+int rise_device_fits(const rise_device_info* device, const char* selector);
 /// What a user should hear of that choice: that it fell on PoCL unasked, and what keeps a better device away. Mostly
 /// empty.
 rise_error* rise_devices_notice(const rise_devices* devices, const char* selector, rise_text** text);

@@ -205,8 +205,12 @@ std::vector<fs::path> filesIn(const fs::path& path) {
 
 }  // namespace
 
+std::function<bool(const std::string&)> searchFor(const std::string& pattern) {
+  return [regex = regexOf(pattern)](const std::string& text) { return std::regex_search(text, regex); };
+}
+
 void runTests(const TestSettings& settings, const TestReporter& report) {
-  const std::regex filter = regexOf(settings.filter);
+  const auto matches = searchFor(settings.filter);
   std::vector<fs::path> files;
   for (const fs::path& path : settings.paths) std::ranges::move(filesIn(path), std::back_inserter(files));
   Devices devices;
@@ -217,7 +221,7 @@ void runTests(const TestSettings& settings, const TestReporter& report) {
     });
     if (unreadable) report(file, unreadable);
     for (const TestCase& test : cases) {
-      if (!std::regex_search(test.name, filter)) continue;
+      if (!matches(test.name)) continue;
       report(test.name, failureOf([&] { Trial(test, settings.readOptions(test.options), devices).run(); }));
     }
   }

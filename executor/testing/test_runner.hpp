@@ -19,6 +19,9 @@ struct TestSettings {
 /// Hears of each case as it ends, with the reason where it failed.
 using TestReporter = std::function<void(const std::string& name, const std::optional<std::string>& failure)>;
 
+/// Tells whether a text holds a match of a regular expression. Throws a `Fault::Usage` diagnostic for a malformed one.
+std::function<bool(const std::string&)> searchFor(const std::string& pattern);
+
 void runTests(const TestSettings& settings, const TestReporter& report);
 
 }  // namespace rise

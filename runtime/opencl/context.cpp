@@ -7,10 +7,15 @@ namespace rise::runtime::opencl {
 
 std::unique_ptr<rise_context> OpenClDevice::open() const { return std::make_unique<Context>(*this); }
 
-Context::Context(const OpenClDevice& device) : deviceId(device.id), support(device.support) {
-  const std::array<cl_context_properties, 3> properties = {
-      CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(device.platformId), 0};
-  handle.reset(create("clCreateContext", api().clCreateContext, properties.data(), 1, &deviceId, nullptr, nullptr));
+Handle<cl_context, &Api::clReleaseContext> createContext(cl_platform_id platform, cl_device_id device) {
+  const std::array<cl_context_properties, 3> properties = {CL_CONTEXT_PLATFORM,
+                                                           reinterpret_cast<cl_context_properties>(platform), 0};
+  return Handle<cl_context, &Api::clReleaseContext>(
+      create("clCreateContext", api().clCreateContext, properties.data(), 1, &device, nullptr, nullptr));
+}
+
+Context::Context(const OpenClDevice& device)
+    : deviceId(device.id), support(device.support), handle(createContext(device.platformId, device.id)) {
   queue.reset(
       create("clCreateCommandQueue", api().clCreateCommandQueue, handle.get(), deviceId, CL_QUEUE_PROFILING_ENABLE));
 }

@@ -19,6 +19,8 @@ struct OpenClDevice final : Device {
   Support support;
 };
 
+Handle<cl_context, &Api::clReleaseContext> createContext(cl_platform_id platform, cl_device_id device);
+
 struct Context final : rise_context {
   explicit Context(const OpenClDevice& device);
   ~Context() override;
