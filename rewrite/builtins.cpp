@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <cctype>
 
+#include "rewrite/lambda_rules.hpp"
 #include "rewrite/loop_rules.hpp"
 #include "rewrite/placeholders.hpp"
 #include "rewrite/properties.hpp"
 #include "rewrite/saturation/strategies.hpp"
 #include "rewrite/schedule/schedule.hpp"
+#include "rewrite/separation.hpp"
 #include "rewrite/traversal.hpp"
 
 namespace rise {
@@ -42,20 +44,29 @@ Apply traversal(Outcome (*walk)(const Strategy&, const Term&, const Place&)) {
   return [walk](Use use) { return walk(use.strategies[0], use.term, use.place); };
 }
 
-/// A rule on one call. It sees the array that the call takes last only as a variable.
-Apply loopRule(std::function<Outcome(const Term&, std::span<const std::int64_t>)> rule) {
+using Rule = std::function<Outcome(const Term&, const Place&, Use)>;
+
+/// A rule on one term that is no `let`.
+Apply localRule(Rule rule) {
   return [rule = std::move(rule)](Use use) {
     const auto step = [&](const Term& term, const Place& place) {
-      Placeholders placeholders;
-      const bool takesArray = term.is(TermKind::Apply) && term.argument().type().is(TypeKind::Array);
-      Outcome outcome =
-          rule(takesArray ? term.withChildren({term.function(), placeholders.add("input", term.argument())}) : term,
-               use.numbers);
-      if (outcome) outcome.term = placeholders.fill(outcome.term, use.derivation.kept());
-      return use.derivation.record(use.name, term, place, std::move(outcome));
+      return use.derivation.record(use.name, term, place, rule(term, place, use));
     };
     return traverse::underLets(step, use.term, use.place);
   };
+}
+
+/// A rule on one call. It sees the array that the call takes last only as a variable.
+Apply loopRule(Rule rule) {
+  return localRule([rule = std::move(rule)](const Term& term, const Place& place, Use use) {
+    Placeholders placeholders;
+    const bool takesArray = term.is(TermKind::Apply) && term.argument().type().is(TypeKind::Array);
+    Outcome outcome =
+        rule(takesArray ? term.withChildren({term.function(), placeholders.add("input", term.argument())}) : term,
+             place, use);
+    if (outcome) outcome.term = placeholders.fill(outcome.term, use.derivation.kept());
+    return outcome;
+  });
 }
 
 Apply bigStep(std::function<Scheduled(const Term&, Use)> schedule) {
@@ -127,21 +138,70 @@ void addPredicates(std::vector<Builtin>& table) {
       table.end(),
       {
           {"mapNest", {number}, predicate([](const Term& term, Use use) { return isMapNest(term, use.numbers[0]); })},
+          {"loopNest", {number}, predicate([](const Term& term, Use use) { return isLoopNest(term, use.numbers[0]); })},
           {"isReduce", {}, calls(isReduction)},
           {"isLoop", {}, calls([](Primitive primitive) {
              return isMap(primitive) || primitive == Primitive::Generate;
            })},
-          {"isIndex", {}, calls([](Primitive primitive) { return primitive == Primitive::Index; })},
-          {"isCast", {}, calls([](Primitive primitive) { return primitive == Primitive::Cast; })},
           {"isIf", {}, predicate([](const Term& term, Use /*use*/) { return term.is(TermKind::If); })},
           {"isLayout", {}, predicate([](const Term& term, Use /*use*/) { return isLayout(term); })},
       });
+  using enum Primitive;
+  const std::map<Primitive, std::string_view> symbols = {{Index, "index"},     {Cast, "cast"},
+                                                         {Rem, "rem"},         {Not, "not"},
+                                                         {Equal, "equal"},     {NotEqual, "notEqual"},
+                                                         {Less, "less"},       {LessEqual, "lessEqual"},
+                                                         {Greater, "greater"}, {GreaterEqual, "greaterEqual"}};
   for (const PrimitiveInfo& info : primitives()) {
-    const auto initial = static_cast<unsigned char>(info.name.front());
-    if (std::isalpha(initial) == 0 || info.primitive == Primitive::Reduce) continue;
-    const std::string name = fmt::format("is{:c}{}", std::toupper(initial), info.name.substr(1));
+    if (info.primitive == Reduce) continue;
+    const std::string_view word = symbols.contains(info.primitive) ? symbols.at(info.primitive) : info.name;
+    const std::string name =
+        fmt::format("is{:c}{}", std::toupper(static_cast<unsigned char>(word.front())), word.substr(1));
     table.push_back({name, {}, calls([&info](Primitive primitive) { return primitive == info.primitive; })});
   }
+}
+
+void addLocalRules(std::vector<Builtin>& table) {
+  using At = const Place&;
+  const auto separation = [](FirstPass first) {
+    return localRule([first](const Term& term, At place, Use use) {
+      return separateDot(term, first, place, use.derivation.kept(), use.derivation.target());
+    });
+  };
+  const auto reduction = [](Use use) {
+    const Term result = beta(use.term, use.derivation.kept());
+    return result == use.term ? Outcome{use.term} : use.derivation.record(use.name, use.term, use.place, {result});
+  };
+  const auto inlining = [](Use use) {
+    return use.derivation.record(use.name, use.term, use.place,
+                                 inlineLets(use.term, use.names[0], use.derivation.kept()));
+  };
+  table.insert(
+      table.end(),
+      {
+          {"beta", {}, reduction},
+          {"inline", {ParameterKind::Name}, inlining},
+          {"letOut", {}, localRule([](const Term& term, At, Use use) { return letOut(term, use.derivation.kept()); })},
+          {"letIn", {}, localRule([](const Term& term, At at, Use use) {
+             return letIn(term, at, use.derivation.kept());
+           })},
+          {"indexLiteral", {}, localRule([](const Term& term, At at, Use use) {
+             return indexLiteral(term, at, use.derivation.kept());
+           })},
+          {"separateRows", {}, separation(FirstPass::Rows)},
+          {"separateColumns", {}, separation(FirstPass::Columns)},
+          {"tile",
+           {ParameterKind::Size},
+           loopRule([](const Term& term, At at, Use use) { return tile(term, use.sizes, at.facts()); }),
+           true},
+          {"reorder",
+           {number},
+           loopRule([](const Term& term, At, Use use) { return reorder(term, use.numbers); }),
+           true},
+          {"vectorize", {number}, loopRule([](const Term& term, At, Use use) {
+             return vectorize(term, use.numbers[0]);
+           })},
+      });
 }
 
 void addRules(std::vector<Builtin>& table) {
@@ -155,18 +215,14 @@ void addRules(std::vector<Builtin>& table) {
   const auto automatic = [](const Term& term, Use use) {
     return Scheduled{scheduleAutomatically(term, use.place.facts(), use.derivation.target())};
   };
-  table.insert(
-      table.end(),
-      {
-          {"tile", {number}, loopRule(tile), true},
-          {"reorder", {number}, loopRule(reorder), true},
-          {"vectorize", {number}, loopRule([](const Term& term, auto lanes) { return vectorize(term, lanes[0]); })},
-          {"tileOverlapped", {number}, bigStep(overlapped), true},
-          {"parallelTiles", {}, bigStep([](const Term& term, Use /*use*/) { return parallelTiles(term); })},
-          {"circularBuffering", {}, bigStep(buffering)},
-          {"vectorCircularBuffering", {number}, bigStep(buffering)},
-          {"auto", {}, bigStep(automatic)},
-      });
+  table.insert(table.end(),
+               {
+                   {"tileOverlapped", {number}, bigStep(overlapped), true},
+                   {"parallelTiles", {}, bigStep([](const Term& term, Use /*use*/) { return parallelTiles(term); })},
+                   {"circularBuffering", {}, bigStep(buffering)},
+                   {"vectorCircularBuffering", {number}, bigStep(buffering)},
+                   {"auto", {}, bigStep(automatic)},
+               });
 }
 
 }  // namespace
@@ -176,6 +232,7 @@ std::span<const Builtin> builtins() {
     std::vector<Builtin> all;
     addCombinators(all);
     addPredicates(all);
+    addLocalRules(all);
     addRules(all);
     saturation::addStrategies(all);
     return all;

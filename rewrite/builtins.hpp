@@ -30,9 +30,19 @@ struct Invocation {
   Derivation& derivation;
   std::shared_ptr<const saturation::Sketch> sketch;
   std::vector<Alternative> alternatives;
+  std::vector<Size> sizes;
+  std::vector<std::string> names;
 };
 
-enum class ParameterKind { Number, Strategy, Sketch, Alternatives, Any };
+enum class ParameterKind {
+  Number,  ///< A constant, in `Invocation::numbers`
+  Size,    ///< One that may also name the program's sizes, in `Invocation::sizes`
+  Name,    ///< A `let`'s, in quotes
+  Strategy,
+  Sketch,
+  Alternatives,
+  Any,
+};
 
 struct Builtin {
   std::string name;

@@ -25,6 +25,14 @@ const Module& ruleLibrary() {
 #include "embedded/library/layouts.rise.inc"
         },
         {
+            "windows.rise",
+#include "embedded/library/windows.rise.inc"
+        },
+        {
+            "vectors.rise",
+#include "embedded/library/vectors.rise.inc"
+        },
+        {
             "lowering.rise",
 #include "embedded/library/lowering.rise.inc"
         },
@@ -53,9 +61,9 @@ const Module& ruleLibrary() {
 std::optional<std::vector<ParameterKind>> Catalogue::Entry::parameters(std::size_t arguments) const {
   const auto kindOf = [&](const ast::Node& parameter) {
     const ast::Node* annotation = parameter.annotation();
-    if (declaration->kind == ast::DeclarationKind::Rule) return ParameterKind::Number;
+    if (declaration->kind == ast::DeclarationKind::Rule) return ParameterKind::Size;
     if (annotation == nullptr) return ParameterKind::Any;
-    return annotation->isName("nat") ? ParameterKind::Number : ParameterKind::Strategy;
+    return annotation->isName("nat") ? ParameterKind::Size : ParameterKind::Strategy;
   };
   auto kinds = builtin != nullptr ? builtin->parameters : mapped(declaration->parameters, kindOf);
   if (builtin != nullptr && builtin->repeatsLast && arguments > kinds.size()) kinds.resize(arguments, kinds.back());

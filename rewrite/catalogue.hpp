@@ -32,6 +32,7 @@ class Catalogue {
   ~Catalogue() = default;
 
   const Module& module() const { return module_; }
+  bool contains(const std::string& name) const { return entries_.contains(name); }
   /// Throws a diagnostic, with the closest name as a hint, where there is none.
   const Entry& find(const ast::Node& name) const;
 

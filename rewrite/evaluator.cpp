@@ -25,7 +25,7 @@ struct Argument {
   const ast::Node* node;
   const Scope* scope;
   /// Of a `nat`, worked out at the call.
-  std::optional<std::int64_t> number;
+  std::optional<Size> number;
 };
 
 struct Scope {
@@ -39,35 +39,54 @@ Argument resolve(const ast::Node& node, const Scope& scope) {
   return argument != scope.arguments.end() ? argument->second : Argument{&node, &scope};
 }
 
-std::int64_t numberOf(const ast::Node& expression, const Scope& outer) {
+using NamedSizes = std::map<std::string, Size>;
+
+Size sizeOf(const ast::Node& expression, const Scope& outer, const NamedSizes& sizes) {
   const auto [node, scope, known] = resolve(expression, outer);
   if (known) return *known;
-  std::optional<std::int64_t> value;
+  std::optional<Size> value;
   if (const auto numeral = Numeral::of(*node); numeral && numeral->isInteger()) {
     if (const auto scalar = numeral->as(ScalarType::I32)) value = scalar->integer();
-  } else if (node->kind == ast::Kind::Binary) {
-    const Size left = numberOf(node->children[0], *scope);
-    const Size right = numberOf(node->children[1], *scope);
-    switch (node->text.front()) {
-      case '+': value = (left + right).constant(); break;
-      case '-': value = (left - right).constant(); break;
-      case '*': value = (left * right).constant(); break;
-      case '/': value = (left / right).constant(); break;
-      default: value = (left % right).constant(); break;
+  } else if (node->kind == ast::Kind::Name && sizes.contains(node->text)) {
+    value = sizes.at(node->text);
+  } else if (isArithmetic(*node)) {
+    const auto operands = std::span(node->children).last(2);
+    const Size left = sizeOf(operands[0], *scope, sizes);
+    const Size right = sizeOf(operands[1], *scope, sizes);
+    switch (node->kind == ast::Kind::Call ? 'm' : node->text.front()) {
+      case '+': value = left + right; break;
+      case '-': value = left - right; break;
+      case '*': value = left * right; break;
+      case '/': value = left / right; break;
+      case '%': value = left % right; break;
+      default: value = calleeOf(*node).isName("min") ? min(left, right) : max(left, right); break;
     }
   }
-  if (!value || *value < 0 || !std::in_range<std::int32_t>(*value)) expected("a natural number below 2^31", *node);
+  const std::int64_t constant = value ? value->constant().value_or(0) : -1;
+  if (constant < 0 || !std::in_range<std::int32_t>(constant)) expected("a natural number below 2^31", *node);
   return *value;
 }
 
+std::int64_t constantOf(const Size& size, const ast::Node& node) {
+  if (const auto constant = size.constant()) return *constant;
+  userError(node.span, fmt::format("expected a constant, not the size {}", toString(size)),
+            {"`--size NAME=VALUE` fixes a size"});
+}
+
+const std::string& nameOf(const ast::Node& node, const Scope& scope) {
+  const ast::Node& name = *resolve(node, scope).node;
+  if (name.kind != ast::Kind::String) expected("a name in double quotes", name);
+  return name.text;
+}
+
 /// The scope of the body of a declared strategy, in this call of it.
-Scope scopeWithin(const Catalogue::Entry& entry, const ast::Node& call, const Scope& scope) {
+Scope scopeWithin(const Catalogue::Entry& entry, const ast::Node& call, const Scope& scope, const NamedSizes& sizes) {
   const auto arguments = argumentsOf(call);
   const std::vector<ParameterKind> kinds = entry.parameters(arguments.size()).value();
   Scope inner{*entry.home, {}};
   for (std::size_t position = 0; position < arguments.size(); ++position) {
     Argument argument = resolve(arguments[position], scope);
-    if (kinds[position] == ParameterKind::Number) argument.number = numberOf(arguments[position], scope);
+    if (kinds[position] == ParameterKind::Size) argument.number = sizeOf(arguments[position], scope, sizes);
     inner.arguments.insert_or_assign(entry.declaration->parameters[position].bare().text, argument);
   }
   return inner;
@@ -114,7 +133,7 @@ class Evaluator {
         userError(declaration->span, fmt::format("the choice `{}` has itself as an alternative", declaration->name));
       }
       const auto both = std::make_shared<const std::pair<std::shared_ptr<const Scope>, Scope>>(
-          scope, scopeWithin(entry, node, *scope));
+          scope, scopeWithin(entry, node, *scope, checked_.sizes));
       addAlternatives(declaration->body, {both, &both->second}, depth + 1, found);
       return;
     }
@@ -127,7 +146,8 @@ class Evaluator {
     Alternative& added = found.emplace_back(Alternative{std::string(ast::textOf(node)), nullptr, apply});
     if (declaration == nullptr || declaration->kind != ast::DeclarationKind::Rule) return;
     added.pattern = &checked_.rules.at(declaration).pattern();
-    const auto numbers = mapped(argumentsOf(node), [&](const ast::Node& number) { return numberOf(number, *scope); });
+    const auto numbers = mapped(argumentsOf(node),
+                                [&](const ast::Node& size) { return toString(sizeOf(size, *scope, checked_.sizes)); });
     if (!numbers.empty()) added.name = fmt::format("{}({})", declaration->name, fmt::join(numbers, ", "));
   }
 
@@ -189,11 +209,10 @@ class Evaluator {
     if (where.isName("outermost")) return traverse::outermost(s, predicateOf(argument, scope), term, place);
     if (where.isName("innermost")) return traverse::innermost(s, predicateOf(argument, scope), term, place);
     if (where.isName("match")) {
-      return blamed(atMatch(s, numberOf(argument, scope), term, place, derivation_), std::string(ast::textOf(node)));
+      return blamed(atMatch(s, constantOf(sizeOf(argument, scope, checked_.sizes), argument), term, place, derivation_),
+                    std::string(ast::textOf(node)));
     }
-    const ast::Node& name = *resolve(argument, scope).node;
-    if (name.kind != ast::Kind::String) expected("a name in double quotes", name);
-    return blamed(traverse::named(s, name.text, term, place), std::string(ast::textOf(node.children[1])));
+    return blamed(traverse::named(s, nameOf(argument, scope), term, place), std::string(ast::textOf(node.children[1])));
   }
 
   static Outcome blamed(Outcome outcome, const std::string& name) {
@@ -206,7 +225,7 @@ class Evaluator {
     const auto arguments = argumentsOf(node);
     const std::vector<ParameterKind> kinds = entry.parameters(arguments.size()).value();
     if (entry.declaration != nullptr && entry.declaration->kind == ast::DeclarationKind::Strategy) {
-      Outcome outcome = runDeclared(*entry.declaration, scopeWithin(entry, node, scope), term, place);
+      Outcome outcome = runDeclared(*entry.declaration, scopeWithin(entry, node, scope, checked_.sizes), term, place);
       // A user knows a choice among the library's rules by its own name.
       const bool isChoice = entry.home != &scope.catalogue && entry.declaration->body.isBinary("<+");
       if (!outcome && isChoice) outcome.failure.name = entry.declaration->name;
@@ -215,27 +234,34 @@ class Evaluator {
 
     Invocation use{calleeOf(node).text, {}, {}, term, place, derivation_};
     for (std::size_t position = 0; position < arguments.size(); ++position) {
-      if (kinds[position] == ParameterKind::Number) {
-        use.numbers.push_back(numberOf(arguments[position], scope));
-      } else if (kinds[position] == ParameterKind::Sketch) {
+      const ParameterKind kind = kinds[position];
+      if (kind == ParameterKind::Number || kind == ParameterKind::Size) {
+        use.sizes.push_back(sizeOf(arguments[position], scope, checked_.sizes));
+        if (kind == ParameterKind::Number) use.numbers.push_back(constantOf(use.sizes.back(), arguments[position]));
+      } else if (kind == ParameterKind::Name) {
+        use.names.push_back(nameOf(arguments[position], scope));
+      } else if (kind == ParameterKind::Sketch) {
         use.sketch = sketchOf(arguments[position], scope, term);
-      } else if (kinds[position] == ParameterKind::Alternatives) {
+      } else if (kind == ParameterKind::Alternatives) {
         addAlternatives(arguments[position], std::make_shared<const Scope>(scope), 0, use.alternatives);
       } else {
         use.strategies.push_back(strategyOf(arguments[position], scope));
       }
     }
-    if (use.numbers.size() < arguments.size()) {
+    if (use.sizes.size() + use.names.size() < arguments.size()) {
       use.name = ast::textOf(node);
-    } else if (!use.numbers.empty()) {
-      use.name += fmt::format("({})", fmt::join(use.numbers, ", "));
+    } else if (!use.names.empty()) {
+      use.name += fmt::format("(\"{}\")", use.names.front());
+    } else if (!use.sizes.empty()) {
+      use.name +=
+          fmt::format("({})", fmt::join(mapped(use.sizes, [](const Size& size) { return toString(size); }), ", "));
     }
     if (entry.builtin != nullptr) return blamed(entry.builtin->apply(use), use.name);
 
     const PatternRule& rule = checked_.rules.at(entry.declaration);
     const auto step = [&](const Term& target, const Place& at) {
       return derivation_.record(use.name, target, at,
-                                rule.apply(target, at, use.numbers, derivation_.kept(), derivation_.target()));
+                                rule.apply(target, at, use.sizes, derivation_.kept(), derivation_.target()));
     };
     return traverse::underLets(step, term, place);
   }

@@ -76,9 +76,7 @@ class Matcher {
   bool matchThroughLet(const Term& pattern, const Term& let, Nesting nesting) {
     if (const Term& value = unlabelled(let); &value != &let) return match(pattern, value, nesting);
     const Term& bound = let.bound();
-    const bool mayMoveOut =
-        !usesAny(bound, inner_) && (nesting == Nesting::Plain || (cannotFail(bound) && !saysHow(bound)));
-    if (mayMoveOut) {
+    if (!usesAny(bound, inner_) && (nesting == Nesting::Plain || mayMoveOut(bound))) {
       found.lets.push_back(let);
     } else {
       innerLets_.push_back(let);
@@ -86,8 +84,6 @@ class Matcher {
     }
     return match(pattern, let.body(), nesting);
   }
-
-  static bool saysHow(const Term& term) { return term.contains(Level::Low) && !isLayout(term); }
 
   bool matchVariable(const Term& pattern, const Term& term, Nesting nesting) {
     const Symbol& symbol = pattern.symbol();

@@ -58,8 +58,8 @@ std::optional<std::string> PatternRule::obstacle(const RuleInstance& instance, c
   return std::nullopt;
 }
 
-Outcome PatternRule::apply(const Term& term, const Place& place, std::span<const std::int64_t> arguments,
-                           const KeptNames& kept, const Target& target) const {
+Outcome PatternRule::apply(const Term& term, const Place& place, std::span<const Size> arguments, const KeptNames& kept,
+                           const Target& target) const {
   SizeSubstitution known;
   for (std::size_t position = 0; position < arguments.size(); ++position) {
     known[rule_.parameters[position]] = arguments[position];

@@ -16,7 +16,7 @@ class PatternRule {
 
   /// Rewrites the very term, which is no `let`. Fails where it does not match, where the rule's condition is not
   /// proved, and where the right side has a requirement that is not proved.
-  Outcome apply(const Term& term, const Place& place, std::span<const std::int64_t> arguments, const KeptNames& kept,
+  Outcome apply(const Term& term, const Place& place, std::span<const Size> arguments, const KeptNames& kept,
                 const Target& target) const;
 
   const TermPattern& pattern() const { return pattern_; }

@@ -64,4 +64,14 @@ Term Place::bodyWith(const Term& term) const {
   return outer_->bodyWith(withParts(*parent_, parts));
 }
 
+Term seenThrough(const Term& term, const Place& place) {
+  const Term& bare = unlabelled(term);
+  const Term value = bare.is(TermKind::Variable) ? place.definitionOf(bare.symbol()) : Term();
+  return value && (value.freeVariables().empty() || isLayout(value)) ? seenThrough(value, place) : bare;
+}
+
+bool saysHow(const Term& term) { return term.contains(Level::Low) && !isLayout(term); }
+
+bool mayMoveOut(const Term& term) { return cannotFail(term) && !saysHow(term); }
+
 }  // namespace rise

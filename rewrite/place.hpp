@@ -38,4 +38,12 @@ class Place {
   std::size_t position_ = 0;
 };
 
+/// The term without labels; for a variable that a `let` binds to a layout or a constant, that value.
+Term seenThrough(const Term& term, const Place& place);
+
+/// Whether it holds a low-level primitive other than a layout, and so must stay where it is.
+bool saysHow(const Term& term);
+/// Whether it may be computed once in front of a loop or a branch, even one that would not have computed it.
+bool mayMoveOut(const Term& term);
+
 }  // namespace rise

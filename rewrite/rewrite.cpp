@@ -4,6 +4,7 @@
 
 #include "core/support.hpp"
 #include "rewrite/evaluator.hpp"
+#include "rewrite/loop_rules.hpp"
 #include "rewrite/matches.hpp"
 #include "rewrite/properties.hpp"
 #include "syntax/parser.hpp"
@@ -19,12 +20,32 @@ void collectArrayNames(const Term& term, std::set<const void*>& seen, KeptNames&
   for (const Term& child : term.children()) collectArrayNames(child, seen, names);
 }
 
-/// Takes out the padding and cutting of tails that turn out to be empty. Rules leave them, so that what a strategy
-/// finds does not depend on the sizes.
+/// The entry's sizes, those that have been fixed included.
+std::map<std::string, Size> sizesByName(const Module& module, const Program& program) {
+  std::map<std::string, Size> sizes;
+  for (const Symbol& size : program.sizes) sizes.emplace(size.name(), size);
+  if (!module.defines(program.name)) return sizes;
+  const Program generic = module.entry(program.name);
+  TypeMatcher fixed;
+  for (std::size_t at = 0; at < std::min(generic.parameters.size(), program.parameters.size()); ++at) {
+    if (const Parameter& parameter = program.parameters[at]; parameter.type) {
+      fixed.match(generic.parameters[at].type, parameter.type);
+    } else {
+      fixed.match(generic.parameters[at].size, parameter.size);
+    }
+  }
+  fixed.solve();
+  for (const auto& [size, value] : fixed.substitution.sizes) sizes.emplace(size.name(), value);
+  return sizes;
+}
+
+/// Takes out the padding, cutting and folding of tails that turn out to be empty. Rules leave them, so that what a
+/// strategy finds does not depend on the sizes.
 Term withoutEmptyTails(const Term& term) {
   if (!term.contains(Primitive::PadEmpty) && !term.contains(Primitive::Take)) return term;
   Term result = term.withChildren(mapped(term.children(), [&](const Term& child) { return withoutEmptyTails(child); }));
   const auto primitive = calledPrimitive(result);
+  if (isRemainder(result) && result.argument().type().length() == 0) return result.function().argument();
   const bool isTail = primitive == Primitive::PadEmpty || primitive == Primitive::Take;
   return isTail && result.type() == result.argument().type() ? result.argument() : result;
 }
@@ -53,7 +74,10 @@ class Rewriter {
            const Target& target, const RewriteObserver& observer)
       : expressions_(mapped(texts, parse)),
         catalogue_(module, &library_),
-        checked_(mapped(expressions_, [&](const ast::Node& each) { return checkStrategy(each, catalogue_); })),
+        checked_(mapped(expressions_,
+                        [&](const ast::Node& each) {
+                          return checkStrategy(each, catalogue_, [&] { return sizesByName(module, program); });
+                        })),
         kept_(keptNames(program)),
         body_(normalise(program.body, kept_)),
         derivation_(body_, kept_, target, observer),
@@ -119,7 +143,7 @@ Program applyStrategy(const Module& module, const Program& program, std::string_
 }
 
 std::vector<Site> matchesOf(const Module& module, const Program& program, std::string_view first,
-                             std::string_view strategy, const Target& target) {
+                            std::string_view strategy, const Target& target) {
   return Rewriter(module, program, {first, strategy}, target, {}).matchesOfSecond();
 }
 

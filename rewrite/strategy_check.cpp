@@ -9,13 +9,10 @@
 namespace rise {
 namespace {
 
-bool isArithmetic(const ast::Node& node) {
-  return node.kind == ast::Kind::Binary && node.text.size() == 1 &&
-         std::string_view("+-*/%").find(node.text) != std::string_view::npos;
-}
-
 class Checker {
  public:
+  explicit Checker(const SizeNames& sizes) : sizes_(sizes) {}
+
   /// The names in scope, and the parameters of the declaration that is being checked.
   struct Scope {
     const Catalogue& catalogue;
@@ -32,13 +29,21 @@ class Checker {
     // A sketch is checked when it is read, since it may use the names of the program.
     const bool isSketch = saturation::namesSketch(calleeOf(node).text, scope.catalogue.module());
     if (kind == ParameterKind::Sketch || (kind == ParameterKind::Any && isSketch)) return;
-    if (node.kind == ast::Kind::Number || isArithmetic(node)) {
-      if (kind == ParameterKind::Strategy) expected("a strategy", node);
-      for (const ast::Node& operand : node.children) check(operand, ParameterKind::Number, scope);
-    } else if (kind == ParameterKind::Number) {
-      expected("a number", node);
-    } else if (node.kind == ast::Kind::String && kind == ParameterKind::Any) {
+    const bool wantsNumber = kind == ParameterKind::Number || kind == ParameterKind::Size;
+    const bool mayBeSize = wantsNumber || (kind == ParameterKind::Any && !scope.catalogue.contains(node.text));
+    if (mayBeSize && namesSize(node)) return;
+    if (node.kind == ast::Kind::String && (kind == ParameterKind::Any || kind == ParameterKind::Name)) {
       result.names.insert(node.text);
+    } else if (kind == ParameterKind::Name) {
+      expected("a name in double quotes", node);
+    } else if (node.kind == ast::Kind::Number ||
+               (isArithmetic(node) && (wantsNumber || !scope.catalogue.contains(calleeOf(node).text)))) {
+      if (kind == ParameterKind::Strategy) expected("a strategy", node);
+      for (const ast::Node& operand : node.kind == ast::Kind::Call ? argumentsOf(node) : std::span(node.children)) {
+        check(operand, ParameterKind::Size, scope);
+      }
+    } else if (wantsNumber) {
+      expected("a number or a size of the program", node);
     } else if (node.isBinary(";") || node.isBinary("<+")) {
       for (const ast::Node& side : node.children) check(side, ParameterKind::Strategy, scope);
     } else if (node.isBinary("@")) {
@@ -52,6 +57,12 @@ class Checker {
   CheckedStrategy result;
 
  private:
+  bool namesSize(const ast::Node& node) {
+    if (node.kind != ast::Kind::Name || !sizes_) return false;
+    if (result.sizes.empty()) result.sizes = sizes_();
+    return result.sizes.contains(node.text);
+  }
+
   void checkPlace(const ast::Node& node, const Scope& scope) {
     const ast::Node& name = calleeOf(node);
     const auto arguments = argumentsOf(node);
@@ -96,6 +107,7 @@ class Checker {
     }
   }
 
+  const SizeNames& sizes_;
   std::set<const ast::Declaration*> seen_;
 };
 
@@ -107,12 +119,20 @@ std::span<const ast::Node> argumentsOf(const ast::Node& node) {
   return node.kind == ast::Kind::Call ? std::span(node.children).subspan(1) : std::span<const ast::Node>();
 }
 
+bool isArithmetic(const ast::Node& node) {
+  if (node.kind == ast::Kind::Call) {
+    return node.children.size() == 3 && (calleeOf(node).isName("min") || calleeOf(node).isName("max"));
+  }
+  return node.kind == ast::Kind::Binary && node.text.size() == 1 &&
+         std::string_view("+-*/%").find(node.text) != std::string_view::npos;
+}
+
 void expected(std::string_view what, const ast::Node& node) {
   userError(node.span, fmt::format("expected {}, not `{}`", what, ast::textOf(node)));
 }
 
-CheckedStrategy checkStrategy(const ast::Node& strategy, const Catalogue& catalogue) {
-  Checker checker;
+CheckedStrategy checkStrategy(const ast::Node& strategy, const Catalogue& catalogue, const SizeNames& sizes) {
+  Checker checker(sizes);
   checker.check(strategy, ParameterKind::Strategy, {catalogue, {}});
   return std::move(checker.result);
 }

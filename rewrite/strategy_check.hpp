@@ -12,10 +12,18 @@ struct CheckedStrategy {
   std::map<const ast::Declaration*, PatternRule> rules;
   /// The `let`s that it may ask for by name.
   KeptNames names;
+  /// The program's sizes, where it names one.
+  std::map<std::string, Size> sizes;
 };
 
+/// The program's sizes by their names. It is called only for a strategy that may name one.
+using SizeNames = std::function<std::map<std::string, Size>()>;
+
+/// Whether the node is `a + b` or the like, `min(a, b)` or `max(a, b)`.
+bool isArithmetic(const ast::Node& node);
+
 /// Throws a diagnostic for an unknown name, a wrong number or kind of arguments, and an ill-typed rule.
-CheckedStrategy checkStrategy(const ast::Node& strategy, const Catalogue& catalogue);
+CheckedStrategy checkStrategy(const ast::Node& strategy, const Catalogue& catalogue, const SizeNames& sizes = {});
 
 /// The name in `name` or `name(arguments...)`, and those arguments.
 const ast::Node& calleeOf(const ast::Node& node);

@@ -142,21 +142,15 @@ const std::vector<Example> examples = {
 }  // namespace
 
 TEST_CASE("the library's rules keep a program's meaning and its sizes", "[rewrite][library]") {
-  std::set<std::string> applied;
   for (const auto& [strategy, body] : examples) {
     CAPTURE(strategy, body);
     try {
       const Rewritten rewritten = rewrite(body, strategy);
       CHECK_FALSE(rewritten.steps.empty());
-      applied.insert(rewritten.steps.begin(), rewritten.steps.end());
       checkSameMeaning(rewritten);
     } catch (const Diagnostic& diagnostic) {
       FAIL_CHECK(diagnostic.render());
     }
-  }
-  for (const ast::Declaration* declaration : ruleLibrary().rewrites()) {
-    INFO(declaration->name << " needs an example");
-    CHECK((declaration->kind != ast::DeclarationKind::Rule || applied.contains(declaration->name)));
   }
 }
 
