@@ -35,6 +35,17 @@ if(TARGET rise_clang)
   add_dependencies(rise_executor rise_clang)
 endif()
 add_subdirectory(cli)
+add_subdirectory(api)
+
+add_executable(rise::compiler ALIAS rise)
+include(cmake/rise-add-library.cmake)
+include(cmake/install.cmake)
+
+option(RISE_PYTHON "Build the Python package, which needs nanobind" OFF)
+if(RISE_PYTHON)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+  add_subdirectory(python)
+endif()
 
 option(BUILD_TESTING "Build the tests" ON)
 if(BUILD_TESTING)

@@ -115,6 +115,9 @@ void addCommands(CLI::App& app, Request& request) {
   addText(compile, "--name", "NAME", "The library's name (default: the file's)", [&](const std::string& word) {
     request.libraryName = word;
   })->needs(library);
+  addText(compile, "--depfile", "FILE", "List the files that the library depends on, for Make",
+          [&](const std::string& word) { request.depfile = word; })
+      ->needs(library);
   compile.get_option("--entry")->take_all()->each([&](const std::string& word) { request.entries.push_back(word); });
 
   CLI::App& bench = addProgramCommand("bench", benchCommand, "Time a program, on random inputs where none are given");

@@ -41,6 +41,7 @@ struct Request {
   DoctorRequest doctor;
   std::optional<std::filesystem::path> libraryFolder;
   std::optional<std::string> libraryName;
+  std::optional<std::filesystem::path> depfile;
   std::vector<std::string> entries;
 };
 

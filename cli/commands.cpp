@@ -78,7 +78,7 @@ int compileCommand(const Request& request) {
   if (request.libraryFolder) {
     const LibraryRequest library{request.libraryName.value_or(libraryNameFor(request.file)),
                                  request.entries.empty() ? std::vector{request.options.entry} : request.entries,
-                                 request.options};
+                                 request.options, request.depfile};
     writeLibrary(Module::load(request.file), library, devices, *request.libraryFolder);
     return 0;
   }

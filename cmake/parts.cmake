@@ -24,3 +24,30 @@ function(rise_embed target)
   endforeach()
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
+
+# rise_shared_library(TARGET AS NAME FILE NAME HEADERS header... SOURCES source...)
+#
+# Makes and installs libFILE.so, which users link as rise::AS and whose headers they include as <rise/header>. It
+# exports what the folder's exports.map lists.
+function(rise_shared_library target)
+  cmake_parse_arguments(LIBRARY "" "AS;FILE" "HEADERS;SOURCES" ${ARGN})
+  add_library(${target} SHARED ${LIBRARY_SOURCES})
+  add_library(rise::${LIBRARY_AS} ALIAS ${target})
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${LIBRARY_FILE} EXPORT_NAME ${LIBRARY_AS} LINKER_LANGUAGE CXX
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINK_DEPENDS ${exports})
+  # A wheel cannot hold links.
+  if(NOT SKBUILD)
+    set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION}
+                          SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  endif()
+  set(headers ${PROJECT_BINARY_DIR}/include/public)
+  file(MAKE_DIRECTORY ${headers}/rise)
+  foreach(header IN LISTS LIBRARY_HEADERS)
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${header} ${headers}/rise/${header} SYMBOLIC)
+  endforeach()
+  target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${headers}> $<INSTALL_INTERFACE:include>)
+  install(TARGETS ${target} EXPORT rise DESTINATION lib)
+  install(FILES ${LIBRARY_HEADERS} DESTINATION include/rise)
+endfunction()

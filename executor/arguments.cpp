@@ -13,18 +13,6 @@
 namespace rise {
 namespace {
 
-void checkCount(const Program& program, std::size_t given) {
-  if (given == program.parameters.size()) return;
-  std::vector<std::string> hints;
-  if (!program.parameters.empty()) {
-    hints.push_back("its parameters are " + joined(mapped(program.parameters, describe)));
-  }
-  userError(
-      {},
-      fmt::format("{} takes {}, but was given {}", program.name, counted(program.parameters.size(), "input"), given),
-      hints);
-}
-
 /// Refuses sizes that the program does not accept, or whose results could not exist.
 void checkSizes(const Program& program, const SizeValues& sizes) {
   checkRequirements(program.requirements, sizes);
@@ -61,10 +49,27 @@ SizeValues sizesNamed(const Program& program, const NamedSizes& sizes) {
   return values;
 }
 
+void checkInputCount(const Program& program, std::size_t given) {
+  if (given == program.parameters.size()) return;
+  std::vector<std::string> hints;
+  if (!program.parameters.empty()) {
+    hints.push_back("its parameters are " + joined(mapped(program.parameters, describe)));
+  }
+  userError(
+      {},
+      fmt::format("{} takes {}, but was given {}", program.name, counted(program.parameters.size(), "input"), given),
+      hints);
+}
+
+SizeValues sizesOf(const Program& program, std::span<const Tensor> values, const SizeValues& fixed) {
+  checkInputCount(program, values.size());
+  SizeValues sizes = solveSizes(program, values, fixed);
+  checkSizes(program, sizes);
+  return sizes;
+}
+
 Arguments bindArguments(const Program& program, std::vector<Tensor> values, const SizeValues& fixed) {
-  checkCount(program, values.size());
-  Arguments arguments{solveSizes(program, values, fixed), {}};
-  checkSizes(program, arguments.sizes);
+  Arguments arguments{sizesOf(program, values, fixed), {}};
   for (std::size_t index = 0; index < values.size(); ++index) {
     const Parameter& parameter = program.parameters[index];
     if (!parameter.type) continue;
@@ -78,7 +83,7 @@ Arguments bindArguments(const Program& program, std::vector<Tensor> values, cons
 
 Arguments readArguments(const Program& program, std::span<const std::string> words, const SizeValues& fixed,
                         const std::filesystem::path& folder) {
-  checkCount(program, words.size());
+  checkInputCount(program, words.size());
   std::vector<Tensor> values;
   values.reserve(words.size());
   for (std::size_t index = 0; index < words.size(); ++index) {

@@ -21,6 +21,10 @@ using NamedSizes = std::map<std::string, std::int64_t>;
 void addNamedSize(NamedSizes& sizes, const std::string& assignment);
 SizeValues sizesNamed(const Program& program, const NamedSizes& sizes);
 
+void checkInputCount(const Program& program, std::size_t given);
+/// Solves and checks the sizes as `bindArguments` does. It reads only the values' shapes, and each `nat`.
+SizeValues sizesOf(const Program& program, std::span<const Tensor> values, const SizeValues& fixed);
+
 /// Takes one value for each parameter, a `nat` as an `i64`, and solves the sizes that are not `fixed`.
 /// A shape may stop at its first 0, as that of the literal `[]` does.
 Arguments bindArguments(const Program& program, std::vector<Tensor> values, const SizeValues& fixed = {});

@@ -49,7 +49,9 @@ std::uint64_t alignmentOf(const loops::Plan& plan, const loops::Buffer& buffer) 
   for (const loops::Kernel& kernel : plan.kernels) {
     loops::visitStatements(kernel.body, [&](const loops::Statement& statement) {
       if (const auto* load = statement.as<loops::Load>()) consider(load->address, load->result.lanes);
-      if (const auto* store = statement.as<loops::Store>()) consider(store->address, store->lanes);
+      // A store that bypasses the cache tests its address first.
+      const auto* store = statement.as<loops::Store>();
+      if (store != nullptr && !store->bypassesCache) consider(store->address, store->lanes);
     });
   }
   return static_cast<std::uint64_t>(lanes) * bytesOf(buffer.type);

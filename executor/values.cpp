@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
+#include <utility>
 
 #include "core/diagnostic.hpp"
 
@@ -49,6 +51,42 @@ double largestMagnitude(const Tensor& tensor) {
   return largest;
 }
 
+/// Calls `use` with a value of C++'s type for a number, which `f16` lacks.
+bool withNativeType(ScalarType type, const auto& use) {
+  switch (type) {
+    case ScalarType::I8: return use(std::int8_t{});
+    case ScalarType::I16: return use(std::int16_t{});
+    case ScalarType::I32: return use(std::int32_t{});
+    case ScalarType::I64: return use(std::int64_t{});
+    case ScalarType::U8: return use(std::uint8_t{});
+    case ScalarType::U16: return use(std::uint16_t{});
+    case ScalarType::U32: return use(std::uint32_t{});
+    case ScalarType::U64: return use(std::uint64_t{});
+    case ScalarType::F32: return use(float{});
+    case ScalarType::F64: return use(double{});
+    default: return false;
+  }
+}
+
+/// The usual conversions at the speed of memory. False where the types are others, or a value does not fit.
+bool castsNatively(ScalarType from, const void* elements, Tensor& result) {
+  return withNativeType(from, [&]<class From>(From value) {
+    return withNativeType(result.type, [&]<class To>(To cast) {
+      if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) return false;
+      std::byte* const to = result.bytes.data();
+      for (std::size_t position = 0, count = result.count(); position < count; ++position) {
+        std::memcpy(&value, static_cast<const std::byte*>(elements) + position * sizeof value, sizeof value);
+        if constexpr (std::is_integral_v<From> && std::is_integral_v<To>) {
+          if (!std::in_range<To>(value)) return false;
+        }
+        cast = static_cast<To>(value);  // NOLINT(bugprone-signed-char-misuse): an i8 is a number
+        std::memcpy(to + position * sizeof cast, &cast, sizeof cast);
+      }
+      return true;
+    });
+  });
+}
+
 }  // namespace
 
 std::string typeOf(const Tensor& tensor) {
@@ -67,14 +105,20 @@ std::optional<std::int64_t> bytesOf(ScalarType type, std::span<const std::int64_
 }
 
 Tensor converted(Tensor tensor, ScalarType type, const std::string& origin) {
-  if (tensor.type == type) return tensor;
-  Tensor result = Tensor::zeros(type, tensor.shape);
-  for (std::size_t position = 0, count = tensor.count(); position < count; ++position) {
-    const Scalar value = tensor.at(position);
+  return tensor.type == type ? std::move(tensor)
+                             : converted(tensor.type, tensor.shape, tensor.bytes.data(), type, origin);
+}
+
+Tensor converted(ScalarType from, std::vector<std::int64_t> shape, const void* elements, ScalarType type,
+                 const std::string& origin) {
+  Tensor result = Tensor::zeros(type, std::move(shape));
+  if (castsNatively(from, elements, result)) return result;
+  for (std::size_t position = 0, count = result.count(); position < count; ++position) {
+    const Scalar value = Scalar::load(from, static_cast<const std::byte*>(elements) + position * bytesOf(from));
     const Scalar cast = value.castTo(type);
     if (!isFloat(type) && exactValue(cast) != exactValue(value)) {
-      userError({}, fmt::format("{} holds {} values, and {}{} does not fit {}", origin, nameOf(tensor.type),
-                                toString(value), placeOf(tensor, position), nameOf(type)));
+      userError({}, fmt::format("{} holds {} values, and {}{} does not fit {}", origin, nameOf(from), toString(value),
+                                placeOf(result, position), nameOf(type)));
     }
     result.set(position, cast);
   }

@@ -16,6 +16,9 @@ std::optional<std::int64_t> bytesOf(ScalarType type, std::span<const std::int64_
 
 /// Rounds into a float type; into any other, each value must fit exactly. `origin` names the array in the error.
 Tensor converted(Tensor tensor, ScalarType type, const std::string& origin);
+/// The same from elements that stay where they are.
+Tensor converted(ScalarType from, std::vector<std::int64_t> shape, const void* elements, ScalarType type,
+                 const std::string& origin);
 
 /// As a RISE literal.
 std::string toString(const Tensor& tensor);

@@ -13,6 +13,10 @@
 namespace rise {
 namespace {
 
+ast::Node parse(std::string_view text) {
+  return parseStrategy(std::make_shared<const Source>(Source{"--strategy", std::string(text)}));
+}
+
 /// The names of the `let`s of arrays, which tell a reader of the result what is what.
 void collectArrayNames(const Term& term, std::set<const void*>& seen, KeptNames& names) {
   if (term.children().empty() || !seen.insert(term.identity()).second) return;
@@ -103,10 +107,6 @@ class Rewriter {
   }
 
  private:
-  static ast::Node parse(std::string_view text) {
-    return parseStrategy(std::make_shared<const Source>(Source{"--strategy", std::string(text)}));
-  }
-
   KeptNames keptNames(const Program& program) const {
     KeptNames kept;
     for (const CheckedStrategy& each : checked_) kept.insert(each.names.begin(), each.names.end());
@@ -140,6 +140,11 @@ Program applyStrategy(const Module& module, const Program& program, std::string_
     result.body = betaNormalise(withoutEmptyTails(body));
   }
   return result;
+}
+
+void checkStrategy(const Module& module, std::string_view strategy) {
+  const Catalogue library(ruleLibrary(), nullptr);
+  checkStrategy(parse(strategy), Catalogue(module, &library));
 }
 
 std::vector<Site> matchesOf(const Module& module, const Program& program, std::string_view first,

@@ -33,6 +33,9 @@ using RewriteObserver = std::function<void(const RewriteStep&)>;
 Program applyStrategy(const Module& module, const Program& program, std::string_view strategy, const Target& target,
                       const RewriteObserver& observer = {});
 
+/// Throws for the mistakes in a strategy that need no program to show.
+void checkStrategy(const Module& module, std::string_view strategy);
+
 /// A place where a strategy applies.
 struct Site {
   Term before;
@@ -45,6 +48,6 @@ struct Site {
 
 /// Where `strategy` applies once `first` has been applied: `first ; strategy @ match(i)` acts at the i-th, from 1.
 std::vector<Site> matchesOf(const Module& module, const Program& program, std::string_view first,
-                             std::string_view strategy, const Target& target);
+                            std::string_view strategy, const Target& target);
 
 }  // namespace rise

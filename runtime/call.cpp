@@ -252,4 +252,10 @@ void rise_call_launch(rise_call* call, rise_kernel* kernel, const rise_argument*
 
 int rise_call_has_failed(const rise_call* call) { return call->error != nullptr ? 1 : 0; }
 
+void rise_call_abandon(rise_call* call) {
+  if (call->error == nullptr) call->error = guarded([] { fail(RISE_BAD_ARGUMENT, ""); });
+  rise_failed_check failed{};
+  rise_error_free(call->end(failed));
+}
+
 rise_error* rise_call_end(rise_call* call, rise_failed_check* failed) { return call->end(*failed); }

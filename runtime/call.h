@@ -59,6 +59,8 @@ int rise_call_has_failed(const rise_call* call);
 /// Waits if the call checks indices or uses arrays of the host; otherwise its work may still be queued. Where it
 /// fails, or a check does, the outputs are undefined, but the inputs that they overlap are unchanged.
 rise_error* rise_call_end(rise_call* call, rise_failed_check* failed);
+/// Ends the call early, and writes back no copies.
+void rise_call_abandon(rise_call* call);
 
 #ifdef __cplusplus
 }

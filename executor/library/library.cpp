@@ -183,6 +183,21 @@ std::string sourceOf(const std::string& name, const Job& job, const loops::Plan&
   return target == RISE_C && !all.kernels.empty() ? host + source.text : host.substr(0, host.size() - 1);
 }
 
+std::string makeWord(const std::filesystem::path& path) {
+  std::string word;
+  for (const char character : std::filesystem::absolute(path).string()) {
+    if (character == ' ' || character == '#' || character == '$') word += character == '$' ? '$' : '\\';
+    word += character;
+  }
+  return word;
+}
+
+std::string dependenciesOf(const std::filesystem::path& output, const Module& module) {
+  std::string rule = makeWord(output) + ":";
+  for (const Source& source : module.sources()) rule += " " + makeWord(source.name);
+  return rule + "\n";
+}
+
 }  // namespace
 
 std::string libraryNameFor(const std::filesystem::path& file) {
@@ -225,6 +240,7 @@ void writeLibrary(const Module& module, const LibraryRequest& request, Devices& 
   files.add(folder / (name + ".h"),
             {fmt::format(headerTemplate, fmt::arg("name", name), fmt::arg("entries", declarations))});
   files.add(folder / (name + ".c"), {source});
+  if (request.depfile) files.add(*request.depfile, {dependenciesOf(folder / (name + ".c"), module)});
   files.commit();
 }
 

@@ -13,6 +13,8 @@ struct LibraryRequest {
   std::vector<std::string> entries;
   /// Their `entry` is not used. Each of their sizes is fixed in the entries that have it.
   Options options;
+  /// Takes a rule for Make that names the files that were read.
+  std::optional<std::filesystem::path> depfile;
 };
 
 /// A file's stem, with `_` for what C does not allow in a name.

@@ -1,0 +1,191 @@
+"""Contexts and compiled functions."""
+
+from __future__ import annotations
+
+import functools
+import os
+import pickle
+import threading
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _native
+from ._errors import DeviceError
+from ._frameworks import Placement, dense_stand_in
+from ._native import Array, Results
+from ._options import Files, Options, Source, Target, files_of, native_options
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class _Drivers:
+    """OpenCL and CUDA hang or fail in a process that was forked after they were loaded."""
+
+    def __init__(self) -> None:
+        self.loaded: set[str] = set()
+        self.inherited: set[str] = set()
+        os.register_at_fork(after_in_child=lambda: self.inherited.update(self.loaded))
+
+    def check(self, target: str) -> None:
+        if target in self.inherited:
+            raise DeviceError(
+                f"the {target} target cannot be used in a process that was forked after its first use: "
+                'start processes with multiprocessing.get_context("spawn")'
+            )
+
+    def load(self, target: str) -> None:
+        self.check(target)
+        if target in ("opencl", "cuda"):
+            self.loaded.add(target)
+
+
+drivers = _Drivers()
+
+
+class Context:
+    """A device with one queue. Calls in one context take turns; calls in separate ones run side by side."""
+
+    def __init__(self, target: Target = "opencl", device: str | None = None) -> None:
+        drivers.load(target)
+        self.target = target
+        self.device = device
+        self._native = _native.Context(target, device or "")
+        # The runtime refers to the stream of the last call until the next, so that one must stay alive.
+        self._streams: list[object] = []
+        self._streams_lock = threading.Lock()
+
+    @property
+    def device_name(self) -> str:
+        return self._native.device_name()
+
+    def compile(self, source: Source, strategy: str | None = None, **options: Unpack[Options]) -> Function:
+        """As `rise.compile`, in this context."""
+        return Function(self, files_of(source), strategy, options)
+
+    def to_device(self, array: Any) -> Array:
+        """A copy of an array of the host, in the device's memory."""
+        drivers.check(self.target)
+        return self._native.upload((Placement((array,)).input(array),))
+
+    def wait(self) -> None:
+        """Waits for all calls so far."""
+        drivers.check(self.target)
+        self._native.wait()
+
+    def _keeping(self, stream: object, call: Callable[[], Any]) -> Any:
+        with self._streams_lock:
+            self._streams.append(stream)
+            result = call()
+            del self._streams[:-1]
+        return result
+
+    def __repr__(self) -> str:
+        return f"<rise.Context {self.target} on {self.device_name}>"
+
+
+_contexts: dict[tuple[str, str], Context] = {}
+
+
+def default_context(target: Target = "opencl", device: str | None = None) -> Context:
+    """The context that `rise.compile` uses for this target and device."""
+    drivers.check(target)
+    key = (target, device or "")
+    return _contexts.get(key) or _contexts.setdefault(key, Context(target, device))
+
+
+_LIKE_INPUTS = Results.like_inputs
+
+
+def _results_for(on_device: bool | None) -> Results:
+    return _LIKE_INPUTS if on_device is None else Results.on_device if on_device else Results.numpy
+
+
+class Function:
+    """A compiled entry. `rise.compile` makes one."""
+
+    def __init__(self, context: Context, files: Files, strategy: str | None, options: Options) -> None:
+        drivers.check(context.target)
+        self.context = context
+        self._native = context._native.compile(files, native_options(strategy, options))
+        self._settings = pickle.dumps((strategy, {**options, "sizes": dict(options.get("sizes", {}))}))
+        self.__name__ = options.get("entry", "main")
+
+    def __call__(self, /, *inputs: Any, out: Any = None, on_device: bool | None = None, **named: Any) -> Any:
+        """Runs it on one input for each parameter. Gives the result, or a tuple of several.
+
+        The results are of the same library as the first input that is not NumPy's. `on_device=True` makes them
+        `rise.Array`s and `on_device=False` NumPy's. `out` takes the arrays to write them to.
+        """
+        if drivers.inherited:
+            drivers.check(self.context.target)
+        if named:
+            inputs = self._in_order(inputs, named)
+        if out is None:
+            results = self._native.call(inputs, _LIKE_INPUTS if on_device is None else _results_for(on_device), 0)
+            if results is not None:
+                return results
+        return self._call_adapted(inputs, out, on_device)
+
+    def result_types(self, *inputs: Any) -> list[tuple[tuple[int, ...], np.dtype[Any]]]:
+        """The shape and the element type of each result for these inputs. It compiles and runs nothing."""
+        views = tuple(Placement(inputs).input(value) for value in inputs)
+        return [(shape, np.dtype(name)) for shape, name in self._native.result_types(views)]
+
+    def _in_order(self, inputs: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
+        rest = self._native.parameter_names()[len(inputs) :]
+        if named.keys() != set(rest):
+            raise TypeError(f"{self._native.signature()} has {rest} left to name, and was given {list(named)}")
+        return (*inputs, *(named[name] for name in rest))
+
+    def _call_adapted(self, inputs: tuple[Any, ...], out: Any, on_device: bool | None) -> Any:
+        places = () if out is None else tuple(out) if isinstance(out, tuple | list) else (out,)
+        placement = Placement(inputs + places)
+        views = tuple([placement.input(value) for value in inputs])
+        if out is None:
+            call = functools.partial(self._call_new, views, placement, on_device)
+        else:
+            call = functools.partial(self._call_into, views, placement, places)
+        results = call() if placement.keeper is None else self.context._keeping(placement.keeper, call)
+        if out is not None:
+            return out
+        return results[0] if len(results) == 1 else tuple(results)
+
+    def _call_new(self, views: tuple[Any, ...], placement: Placement, on_device: bool | None) -> Sequence[Any]:
+        leader = placement.leader if on_device is None else None
+        if leader is not None and (owner := placement.stream_owner) is not None:
+            arrays = [owner.empty(shape, name, placement.model) for shape, name in self._native.result_types(views)]
+            return self._call_into(views, placement, arrays)
+        if leader is not None:
+            kind = Results.on_device if placement.is_on_cuda else Results.on_host
+        else:
+            kind = _results_for(on_device)
+        results = self._native.call(views, kind, placement.stream)
+        results = results if isinstance(results, tuple) else (results,)
+        if placement.must_wait:
+            self.context.wait()
+        return results if leader is None else [leader.adopt(result) for result in results]
+
+    def _call_into(self, views: tuple[Any, ...], placement: Placement, places: Sequence[Any]) -> Sequence[Any]:
+        dense = [dense_stand_in(place) for place in places]
+        self._native.call_into(views, tuple([placement.output(place) for place in dense]), placement.stream)
+        if placement.must_wait:
+            self.context.wait()
+        for place, written in zip(places, dense, strict=True):
+            if written is not place:
+                place[...] = written
+        return places
+
+    def __reduce__(self) -> tuple[Callable[..., Function], tuple[Any, ...]]:
+        return _restore, (self.context.target, self.context.device, tuple(self._native.sources()), self._settings)
+
+    def __repr__(self) -> str:
+        return f"<rise.Function {self._native.signature()} on {self.context.target}>"
+
+
+# A scheduler such as Dask's unpickles a function anew for each task.
+@functools.lru_cache(maxsize=64)
+def _restore(target: Target, device: str | None, files: Files, settings: bytes) -> Function:
+    return Function(default_context(target, device), files, *pickle.loads(settings))

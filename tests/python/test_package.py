@@ -1,0 +1,122 @@
+"""Errors, threads, processes, and the compiler's other tools."""
+
+import multiprocessing
+import pickle
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import rise
+
+DOUBLE = "def main(xs: n.f32) = xs |> map(mul(2))"
+
+
+def test_an_error_carries_the_diagnostic_and_pickles():
+    with pytest.raises(rise.ProgramError) as raised:
+        rise.compile("def main(xs: n.f32) =\n  summ(xs)")
+    for error in (raised.value, pickle.loads(pickle.dumps(raised.value))):
+        assert (error.file, error.line, error.column) == ("<source>", 2, 3)
+        assert str(error).startswith(f"<source>:2:3: error: {error.message}\n")
+        assert "^~~~" in str(error) and "'sum'" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("settings", "kind", "message"),
+    [
+        ({"strategy": "mapFuson"}, rise.ProgramError, "mapFusion"),
+        ({"target": "metal"}, rise.ProgramError, "no target 'metal'"),
+        ({"device": "no such device"}, rise.DeviceError, "no such device"),
+        ({"entry": "other"}, rise.ProgramError, "no definition 'other'"),
+        ({"sizes": {"m": 1}}, rise.ProgramError, "no size named 'm'"),
+        ({"sizes": {"n": -1}}, rise.ProgramError, "natural number"),
+        ({"fastmath": True}, TypeError, "no option 'fastmath'"),
+    ],
+)
+def test_bad_settings_are_refused_at_once(settings, kind, message):
+    with pytest.raises(kind, match=message):
+        rise.compile(DOUBLE, **settings)
+
+
+def test_a_result_past_any_memory_is_a_limit():
+    with pytest.raises(rise.LimitError):
+        rise.compile("def main(k: nat) = iota(k)")(2**50)
+
+
+def test_other_threads_run_during_a_call(cpu_target):
+    # With so long an interval, only a call that gives the GIL up lets the other thread in.
+    function = rise.compile("def main(xs: n.f32) = xs |> map(exp) |> sum", target=cpu_target)
+    xs = np.ones(1 << 22, np.float32)
+    function(xs)
+    woken, ran = threading.Event(), []
+    other = threading.Thread(target=lambda: ran.append(woken.wait()))
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)
+    try:
+        other.start()
+        woken.set()
+        assert any(function(xs) and ran for _ in range(1000))
+    finally:
+        sys.setswitchinterval(interval)
+        other.join()
+
+
+def test_threads_share_a_function_or_have_their_own_contexts(target):
+    shared = rise.compile(DOUBLE, target=target)
+
+    def work(index):
+        function = shared if index % 2 else rise.Context(target).compile(DOUBLE)
+        xs = np.full(10 + index % 3, index, np.float32)
+        return all((np.asarray(function(xs, on_device=step % 2)) == 2 * index).all() for step in range(200))
+
+    with ThreadPoolExecutor(6) as pool:
+        assert all(pool.map(work, range(6)))
+
+
+def test_a_pickle_holds_the_imports_and_the_options(target, tmp_path):
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts/scale.rise").write_text("def scale(x) = 3 * x")
+    (tmp_path / "main.rise").write_text('import "parts/scale.rise"\ndef triple(xs: n.i32) = map(scale, xs)')
+    function = rise.compile(
+        tmp_path / "main.rise", "splitJoin(2) @ outermost(isMap)", target=target, entry="triple", sizes={"n": 2}
+    )
+    (tmp_path / "parts/scale.rise").unlink()
+    (tmp_path / "main.rise").unlink()
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.apply(function, ([1, 2],)).tolist() == [3, 6]
+        with pytest.raises(rise.ProgramError, match="should be 2"):
+            pool.apply(function, ([1, 2, 3],))
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_forked_process_works_or_says_why_not(cpu_target):
+    function = rise.compile(DOUBLE, target=cpu_target)
+    xs = np.ones(1 << 20, np.float32)
+    function(xs)
+
+    def child(queue):
+        try:
+            queue.put(float(function(xs).sum()))
+        except rise.DeviceError as error:
+            queue.put(str(error))
+
+    forking = multiprocessing.get_context("fork")
+    queue = forking.Queue()
+    process = forking.Process(target=child, args=(queue,), daemon=True)
+    process.start()
+    answer = queue.get(timeout=60)
+    process.join()
+    assert answer == 2 * xs.size if cpu_target == "c" else "spawn" in answer
+
+
+def test_a_rewritten_program_compiles_again():
+    source = "def main(xs: n.f32) = xs |> map(add(1)) |> map(mul(2))"
+    fused = rise.rewrite(source, "mapFusion @ outermost(isMap)", lower=False)
+    assert fused.count("map(") == 1
+    lowered = rise.rewrite(source, optimize_for="gpu")
+    assert "map(" not in lowered
+    for text in (fused, lowered):
+        assert rise.compile(text)([1, 2]).tolist() == [4, 6]
+    assert "__kernel" in rise.kernel_source(source)
