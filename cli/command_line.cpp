@@ -118,6 +118,13 @@ void addCommands(CLI::App& app, Request& request) {
   addText(compile, "--depfile", "FILE", "List the files that the library depends on, for Make",
           [&](const std::string& word) { request.depfile = word; })
       ->needs(library);
+  addChoice<std::optional<rise_form>>(compile, "--emit",
+                                      "The kernels' source (the default), or what a compiler makes of it",
+                                      {{"source", {}}, {"llvm", RISE_LLVM}, {"asm", RISE_ASSEMBLY}},
+                                      [&](std::optional<rise_form> form) { request.form = form; });
+  compile.get_option("--emit")->excludes(library);
+  compile.add_flag("--check", request.check, "Have Clang or NVRTC check the source; no driver is needed")
+      ->excludes(library);
   compile.get_option("--entry")->take_all()->each([&](const std::string& word) { request.entries.push_back(word); });
 
   CLI::App& bench = addProgramCommand("bench", benchCommand, "Time a program, on random inputs where none are given");

@@ -43,6 +43,8 @@ struct Request {
   std::optional<std::string> libraryName;
   std::optional<std::filesystem::path> depfile;
   std::vector<std::string> entries;
+  /// What `compile` makes of the source, if anything.
+  std::optional<rise_form> form;
 };
 
 /// Throws a `Fault::Usage` diagnostic. Answers `--help` and `--version` itself, and then gives nothing.

@@ -84,7 +84,9 @@ int compileCommand(const Request& request) {
   }
   if (request.entries.size() > 1) throw Diagnostic(Fault::Usage, {}, "only --library takes more than one --entry");
   const Job job(Module::load(request.file), request.options, devices);
-  std::cout << job.compile(job.fixedSizes()).source.text;
+  const Compiled compiled = job.compile(job.fixedSizes());
+  if (request.check) job.translate(compiled, RISE_CHECKED);
+  std::cout << (request.form ? job.translate(compiled, *request.form) : compiled.source.text);
   return 0;
 }
 

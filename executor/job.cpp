@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/log.hpp"
-#include "interpreter/interpreter.hpp"
+#include "executor/foreign_calls.hpp"
 #include "lower/lower.hpp"
 #include "rewrite/finish/finish.hpp"
 #include "syntax/printer.hpp"
@@ -61,7 +61,7 @@ Target Job::target() const {
   target.localMemoryBytes = static_cast<std::int64_t>(info->local_memory_bytes);
   target.computeUnits = static_cast<std::int64_t>(info->compute_units);
   target.capabilities = capabilitiesOf(*info);
-  target.takesBarriersInBranches = !isCpu;
+  target.runsOnHost = isCpu;
   if (isCpu && target.kind == DeviceKind::Gpu) {
     target.workGroupSize = std::min(target.workGroupSize, usualGpuWorkGroupSize);
     target.localMemoryBytes = std::min(target.localMemoryBytes, usualGpuLocalBytes);
@@ -87,14 +87,40 @@ KernelSource Job::emit(const loops::Plan& plan, const SizeValues& sizes) const {
   return emitKernels(plan, loops::indexWidthFor(plan, sizes));
 }
 
-Executable Job::build(const Compiled& compiled) const { return {context(), compiled.plan, compiled.source}; }
+Executable Job::build(const Compiled& compiled) const {
+  rise_context* device = context();
+  try {
+    return {device, compiled.plan, compiled.source};
+  } catch (const Diagnostic&) {
+    blameForeignFunctions(compiled.plan, device);
+    throw;
+  }
+}
+
+std::string Job::translate(const Compiled& compiled, rise_form form) const {
+  const Target& target = compiled.plan.target;
+  KernelSource source = compiled.source;
+  if (target.language == Language::OpenCl && target.capabilities.has(Capability::InlinePtx)) {
+    // Clang compiles for the host, which has no use for NVIDIA's assembly.
+    loops::Plan portable = compiled.plan;
+    portable.target.capabilities.remove(Capability::InlinePtx);
+    source = emit(portable, fixedSizes_);
+  }
+  const rise_device_info* info = target.language == Language::Cuda ? device() : nullptr;
+  if (info != nullptr) source.buildOptions += fmt::format(" --gpu-architecture={}", info->version);
+  const auto text = make<Owned<rise_text, rise_text_free>>(rise_translate, runtimeTargetOf(options_.backend),
+                                                           source.text.c_str(), source.buildOptions.c_str(), form);
+  std::size_t bytes = 0;
+  const char* contents = rise_text_contents(text.get(), &bytes);
+  return {contents, bytes};
+}
 
 std::vector<Tensor> Job::run(const Arguments& arguments) const {
   if (options_.backend != Backend::Interpreter) return runOnDevice(compile(arguments.sizes), arguments);
   const Program program = options_.strategy ? schedule(arguments.sizes) : entry_;
   // The lowering is what finds races, and a program that would race is refused on every target.
   if (program.body.contains(Level::Low)) lower(finish(specialise(program, arguments.sizes), target()), target());
-  return interpret(program, arguments.sizes, arguments.inputs, options_.floatMode);
+  return interpret(program, arguments.sizes, arguments.inputs, options_.floatMode, foreignLinker(devices_));
 }
 
 std::vector<Tensor> Job::runOnDevice(const Compiled& compiled, const Arguments& arguments) const {
@@ -106,7 +132,7 @@ std::vector<Tensor> Job::runOnDevice(const Compiled& compiled, const Arguments& 
 }
 
 std::vector<Tensor> Job::reference(const Arguments& arguments) const {
-  return interpret(entry_, arguments.sizes, arguments.inputs, options_.floatMode);
+  return interpret(entry_, arguments.sizes, arguments.inputs, options_.floatMode, foreignLinker(devices_));
 }
 
 std::optional<std::string> Job::disagreement(std::span<const Tensor> results, std::span<const Tensor> expected,

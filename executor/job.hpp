@@ -66,6 +66,8 @@ class Job {
   /// The kernels of a plan, with indices that are wide enough for these sizes.
   KernelSource emit(const loops::Plan& plan, const SizeValues& sizes) const;
   Executable build(const Compiled& compiled) const;
+  /// What Clang or, for CUDA, NVRTC makes of the kernels, with no driver.
+  std::string translate(const Compiled& compiled, rise_form form) const;
 
   /// On the backend that the options name.
   std::vector<Tensor> run(const Arguments& arguments) const;

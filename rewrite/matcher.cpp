@@ -122,7 +122,9 @@ class Matcher {
   }
 
   bool matchPrimitive(const Term& pattern, const Term& term) {
-    if (pattern.primitive() != term.primitive() || pattern.space() != term.space()) return false;
+    if (pattern.primitive() != term.primitive() || pattern.space() != term.space() ||
+        !isSame(pattern.foreign(), term.foreign()))
+      return false;
     for (std::size_t position = 0; position < term.sizes().size(); ++position) {
       found.types.match(pattern.sizes()[position], term.sizes()[position]);
     }

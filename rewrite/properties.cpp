@@ -65,7 +65,7 @@ std::optional<Primitive> calledPrimitive(const Term& term) {
   const Term* head = &term;
   int arguments = 0;
   for (; head->is(TermKind::Apply); head = &head->function()) ++arguments;
-  if (!head->is(TermKind::Primitive) || arityOf(head->primitive()) != arguments) return std::nullopt;
+  if (!head->is(TermKind::Primitive) || head->arity() != arguments) return std::nullopt;
   return head->primitive();
 }
 

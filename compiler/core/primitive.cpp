@@ -81,6 +81,7 @@ constexpr auto table = std::to_array<PrimitiveInfo>({
     scalar(GreaterEqual, ">=", comparison, Operands::Number),
     scalar(Not, "!", unary, Operands::Bool),
     scalar(Cast, "<cast>", "(x: t): u", Operands::Any),
+    scalar(Foreign, "<foreign>", "(x: t): u", Operands::Any),
 
     {Split, "split", high, "(k: nat, xs: n.t): (n/k).k.t", "k >= 1 && n % k == 0", {}, splitLayout},
     {Join, "join", high, "(xs: n.m.t): (n*m).t", {}, {}, joinLayout},

@@ -15,7 +15,7 @@ enum class Primitive {
   Add, Sub, Mul, Div, Rem, Neg, Min, Max, Abs,
   Sqrt, Rsqrt, Exp, Log, Pow, Sin, Cos, Tan, Tanh, Floor, Ceil, Round, Fma, IsNaN,
   BitAnd, BitOr, BitXor, ShiftLeft, ShiftRight,
-  Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual, Not, Cast,
+  Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual, Not, Cast, Foreign,
 
   Split, Join, Transpose, Reverse, Slide, Take, Drop, PadClamp, PadCst,
   Zip, Unzip, Concat, Index, Gather, Scatter, Generate,

@@ -29,13 +29,16 @@ struct Target {
   std::int64_t workGroupSize = 256;
   std::int64_t localMemoryBytes = 32768;
   std::int64_t computeUnits = 1;
-  /// False for a CPU's driver, which cuts a kernel into loops over work-items at its barriers. Where those stand in
-  /// branches, even uniform ones, PoCL takes exponential time and can let one work-item decide a guard for all.
-  bool takesBarriersInBranches = true;
+  /// Whether the device is the host's own processor, whichever kind the schedule is for.
+  bool runsOnHost = false;
   Language language = Language::OpenCl;
   Capabilities capabilities = usualCapabilities;
   /// The settings of `auto`'s parameters, if any: see core/tunables.hpp.
   std::shared_ptr<Tunables> tunables;
+
+  /// A CPU's driver cuts a kernel into loops over work-items at its barriers. Where those stand in branches, even
+  /// uniform ones, PoCL takes exponential time and can let one work-item decide a guard for all.
+  bool takesBarriersInBranches() const { return !runsOnHost; }
 };
 
 }  // namespace rise

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <bitset>
+#include <ranges>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "core/support.hpp"
 
@@ -22,6 +24,7 @@ struct Term::Node {
   Primitive primitive = Primitive::Add;
   std::vector<Size> sizes;
   AddressSpace space = AddressSpace::Global;
+  ForeignPointer foreign;
   int component = 0;
 
   // Derived from the above when the node is built.
@@ -86,7 +89,8 @@ class AlphaEquality {
       case TermKind::SizeValue: return left.size() == right.size();
       case TermKind::Primitive:
         return left.primitive() == right.primitive() && left.sizes() == right.sizes() &&
-               left.space() == right.space() && sameStructure(left.type(), right.type());
+               left.space() == right.space() && isSame(left.foreign(), right.foreign()) &&
+               sameStructure(left.type(), right.type());
       case TermKind::Lambda: return sameStructure(left.type(), right.type()) && equalBodies(left, right);
       case TermKind::Let: return equal(left.bound(), right.bound()) && equalBodies(left, right);
       default:
@@ -201,6 +205,16 @@ Term Term::primitive(Primitive primitive, std::vector<Size> sizes, const Type& t
                    .space = space});
 }
 
+Term Term::foreignFunction(ForeignPointer function, const Span& span) {
+  Type type = function->result;
+  for (const auto& parameter : function->parameters | std::views::reverse) type = Type::function(parameter.type, type);
+  return Term(Node{.kind = TermKind::Primitive,
+                   .type = type,
+                   .span = span,
+                   .primitive = Primitive::Foreign,
+                   .foreign = std::move(function)});
+}
+
 Term Term::lambda(const Symbol& parameter, const Type& parameterType, const Term& body, const Span& span) {
   const Type type = Type::function(parameterType, body.type());
   return Term(Node{.kind = TermKind::Lambda, .type = type, .span = span, .children = {body}, .symbol = parameter});
@@ -251,6 +265,8 @@ const std::vector<Term>& Term::children() const { return node_->children; }
 const Symbol& Term::symbol() const { return node_->symbol; }
 const Scalar& Term::value() const { return node_->value.value(); }
 Primitive Term::primitive() const { return node_->primitive; }
+const ForeignPointer& Term::foreign() const { return node_->foreign; }
+int Term::arity() const { return foreign() ? static_cast<int>(foreign()->parameters.size()) : arityOf(primitive()); }
 const std::vector<Size>& Term::sizes() const { return node_->sizes; }
 AddressSpace Term::space() const { return node_->space; }
 int Term::component() const { return node_->component; }
@@ -304,8 +320,21 @@ Term applyAll(Term function, std::span<const Term> arguments, const Span& span) 
 }
 
 std::optional<Primitive> Call::saturated() const {
-  if (!head.is(TermKind::Primitive) || std::ssize(arguments) != arityOf(head.primitive())) return std::nullopt;
+  if (!head.is(TermKind::Primitive) || std::ssize(arguments) != head.arity()) return std::nullopt;
   return head.primitive();
+}
+
+std::vector<ForeignPointer> foreignFunctionsOf(const Term& term) {
+  std::vector<ForeignPointer> found;
+  std::unordered_set<const void*> visited;
+  for (std::vector<Term> waiting = {term}; !waiting.empty();) {
+    const Term next = std::move(waiting.back());
+    waiting.pop_back();
+    if (!next.contains(Primitive::Foreign) || !visited.insert(next.identity()).second) continue;
+    if (next.foreign() && visited.insert(next.foreign().get()).second) found.push_back(next.foreign());
+    waiting.insert(waiting.end(), next.children().rbegin(), next.children().rend());
+  }
+  return found;
 }
 
 Call callOf(const Term& term) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/diagnostic.hpp"
+#include "core/foreign.hpp"
 #include "core/primitive.hpp"
 #include "core/type.hpp"
 
@@ -33,6 +34,8 @@ class Term {
   static Term sizeValue(const Size& size, const Span& span = {});
   static Term primitive(Primitive primitive, std::vector<Size> sizes, const Type& type, const Span& span = {},
                         AddressSpace space = AddressSpace::Global);
+  /// The primitive `Foreign`, which takes as many arguments as the function does.
+  static Term foreignFunction(ForeignPointer function, const Span& span = {});
   static Term lambda(const Symbol& parameter, const Type& parameterType, const Term& body, const Span& span = {});
   static Term apply(const Term& function, const Term& argument, const Span& span = {});
   static Term let(const Symbol& symbol, const Term& bound, const Term& body, const Span& span = {});
@@ -54,6 +57,10 @@ class Term {
   Primitive primitive() const;
   const std::vector<Size>& sizes() const;
   AddressSpace space() const;
+  /// Null for every primitive but `Foreign`.
+  const ForeignPointer& foreign() const;
+  /// How many arguments the primitive takes.
+  int arity() const;
   int component() const;
   const Term& function() const { return children()[0]; }
   const Term& argument() const { return children()[1]; }
@@ -100,6 +107,9 @@ struct Call {
   std::optional<Primitive> saturated() const;
 };
 Call callOf(const Term& term);
+
+/// Each that it calls, once.
+std::vector<ForeignPointer> foreignFunctionsOf(const Term& term);
 
 /// Replaces free variables, renaming binders so that nothing is captured. Walks each shared node once.
 Term substitute(const Term& term, const std::map<Symbol, Term>& substitution);

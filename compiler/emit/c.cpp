@@ -68,6 +68,10 @@ class C final : public Dialect {
     return target().floatMode == FloatMode::Fast ? "-ffp-contract=fast -freciprocal-math -fno-signed-zeros" : "";
   }
 
+  std::string libraryFunction(const std::string& stem, ScalarType type) const override {
+    return "__builtin_" + Dialect::libraryFunction(stem, type);
+  }
+
   bool prefersOwnFunctions() const override { return true; }
 
   Text builtin(Primitive primitive, ScalarType type, int lanes, std::span<const Text> operands) override {
@@ -76,21 +80,22 @@ class C final : public Dialect {
       const Text root = infix({type == ScalarType::F64 ? "1.0" : "1.0f"}, "/", builtin(Sqrt, type, lanes, operands));
       return {root.at(Text::Binding::Tight)};
     }
-    const std::string scalar = "__builtin_" + libraryName(primitive, type);
+    const std::string scalar = libraryFunction(stemOf(primitive), type);
     if (lanes == 1) return call(scalar, operands);
     const std::string byLanes = fmt::format("  for (int i = 0; i < {}; ++i) x[i] = {}({});\n  return x;\n", lanes,
-                                            scalar, listOf("{}[i]", operands.size()));
+                                            scalar, listOfParameters("{}[i]", operands.size()));
     const std::map<Primitive, std::string> instructions = {{Min, "min"},    {Max, "max"},     {Abs, "abs"},
                                                            {Sqrt, "sqrt"},  {Floor, "floor"}, {Ceil, "ceil"},
                                                            {Round, "rint"}, {Fma, "fma"}};
     std::string body = byLanes;
     if (instructions.contains(primitive)) {
       body = fmt::format("#if __has_builtin({0})\n  return {0}({1});\n#else\n{2}#endif\n",
-                         "__builtin_elementwise_" + instructions.at(primitive), listOf("{}", operands.size()), byLanes);
+                         "__builtin_elementwise_" + instructions.at(primitive), listOfParameters("{}", operands.size()),
+                         byLanes);
     } else if (primitive != Rem) {
       body = byPieces(primitive, type, lanes, operands.size(), byLanes);
     }
-    const std::string stem = libraryName(primitive, ScalarType::F64);
+    const std::string stem = stemOf(primitive);
     return call(vectorFunction(stem, type, lanes, operands.size(), "{\n" + body + "}"), operands);
   }
 
@@ -148,14 +153,6 @@ class C final : public Dialect {
                                          : "static inline ";
   }
 
-  /// `pattern` for each of the first parameters of a `vectorFunction`.
-  static std::string listOf(std::string_view pattern, std::size_t count) {
-    std::string list;
-    for (std::size_t at = 0; at < count; ++at)
-      list += (at == 0 ? "" : ", ") + fmt::format(fmt::runtime(pattern), "xyz"[at]);
-    return list;
-  }
-
   std::string halfType() {
     return need("half_float", "__extension__ typedef _Float16 __attribute__((may_alias)) half_float;\n");
   }
@@ -176,10 +173,11 @@ class C final : public Dialect {
 )";
     need("PIECE_BYTES", pieces);
     return fmt::format(body, fmt::arg("bytes", lanes * bytesOf(type)), fmt::arg("scalar", valueType(type)),
-                       fmt::arg("name", libraryName(primitive, type)), fmt::arg("types", listOf("piece", arity)),
-                       fmt::arg("shape", std::string(arity, 'v')), fmt::arg("vector", valueType(type, lanes)),
-                       fmt::arg("unions", listOf("{0}s = {{{0}}}", arity)),
-                       fmt::arg("arguments", listOf("{}s.pieces[i]", arity)), fmt::arg("byLanes", byLanes));
+                       fmt::arg("name", Dialect::libraryFunction(stemOf(primitive), type)),
+                       fmt::arg("types", listOfParameters("piece", arity)), fmt::arg("shape", std::string(arity, 'v')),
+                       fmt::arg("vector", valueType(type, lanes)),
+                       fmt::arg("unions", listOfParameters("{0}s = {{{0}}}", arity)),
+                       fmt::arg("arguments", listOfParameters("{}s.pieces[i]", arity)), fmt::arg("byLanes", byLanes));
   }
 
   /// Groups are numbered along dimension 0 first. The function stands alone, or its pointers would lose `restrict`.

@@ -21,6 +21,13 @@ ScalarType integerAsWide(ScalarType type, ScalarType narrowest) {
 
 }  // namespace
 
+std::string listOfParameters(std::string_view pattern, std::size_t count) {
+  std::string list;
+  for (std::size_t at = 0; at < count; ++at)
+    list += (at == 0 ? "" : ", ") + fmt::format(fmt::runtime(pattern), "xyz"[at]);
+  return list;
+}
+
 ScalarType maskTypeOf(ScalarType type) { return integerAsWide(type, ScalarType::I8); }
 
 ScalarType bitsTypeOf(ScalarType type) { return integerAsWide(type, ScalarType::U8); }
@@ -123,25 +130,20 @@ Text Dialect::reinterpret(ScalarType from, ScalarType to, int lanes, const Text&
 
 std::optional<std::string> Dialect::saturation(ScalarType /*to*/, int /*lanes*/) { return std::nullopt; }
 
-std::string Dialect::libraryName(Primitive primitive, ScalarType type) {
-  const std::string suffix = type == ScalarType::F64 ? "" : "f";
-  switch (primitive) {
-    case Rem: return "fmod" + suffix;
-    case Round: return "rint" + suffix;
-    case Min:
-    case Max:
-    case Abs: return fmt::format("f{}{}", infoOf(primitive).name, suffix);
-    default: return std::string(infoOf(primitive).name) + suffix;
-  }
+std::string Dialect::stemOf(Primitive primitive) {
+  const std::string name(infoOf(primitive).name);
+  if (primitive == Min || primitive == Max || primitive == Abs) return "f" + name;
+  return primitive == Rem ? "fmod" : primitive == Round ? "rint" : name;
+}
+
+std::string Dialect::libraryFunction(const std::string& stem, ScalarType type) const {
+  return type == ScalarType::F64 ? stem : stem + "f";
 }
 
 std::string Dialect::vectorFunction(const std::string& stem, ScalarType type, int lanes, std::size_t arity,
                                     const std::string& body) {
   const std::string vector = valueType(type, lanes);
-  std::string parameters;
-  for (std::size_t at = 0; at < arity; ++at)
-    parameters += fmt::format("{}{} {}", at == 0 ? "" : ", ", vector, "xyz"[at]);
-  return function(vector, stem + "_" + vector, parameters, body, Inlining::Always);
+  return function(vector, stem + "_" + vector, listOfParameters(vector + " {}", arity), body, Inlining::Always);
 }
 
 Text Dialect::builtin(Primitive primitive, ScalarType type, int lanes, std::span<const Text> operands) {
@@ -150,7 +152,7 @@ Text Dialect::builtin(Primitive primitive, ScalarType type, int lanes, std::span
     const std::string result = valueType(lanes == 1 ? ScalarType::Bool : maskTypeOf(type), lanes);
     return call(function(result, "is_nan_" + vector, vector + " x", "{ return x != x; }", Inlining::Always), operands);
   }
-  if (isFloat(type)) return call(libraryName(primitive, type), operands);
+  if (isFloat(type)) return call(libraryFunction(stemOf(primitive), type), operands);
   const Text first{primitive == Min ? "x < y" : "x > y", Text::Binding::Comparison};
   const Text chosen = lanes == 1
                           ? conditional(first, {"x"}, {"y"})

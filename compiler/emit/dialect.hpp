@@ -79,6 +79,8 @@ class Dialect {
   virtual std::optional<std::string> saturation(ScalarType to, int lanes);
   /// `min` and `max` of any type; and of floats `%`, `isNaN` and every function.
   virtual Text builtin(Primitive primitive, ScalarType type, int lanes, std::span<const Text> operands);
+  /// The name of the function that C's library calls `stem` for a `double`, for this type.
+  virtual std::string libraryFunction(const std::string& stem, ScalarType type) const;
   /// Whether ours for `exp`, `sin` and `cos` of `f32` are faster than its own.
   virtual bool prefersOwnFunctions() const { return target_.floatMode != FloatMode::Fast; }
 
@@ -105,8 +107,8 @@ class Dialect {
   virtual std::string qualifiers(Inlining inlining) const = 0;
   /// The name of a vector type, without defining it.
   static std::string nameOfType(ScalarType type, int lanes);
-  /// What C's library calls a function of `float` or of `double`.
-  static std::string libraryName(Primitive primitive, ScalarType type);
+  /// What C's library calls the function, for a `double`.
+  static std::string stemOf(Primitive primitive);
   /// The name of a function of `arity` vectors, with `body` over its parameters `x`, `y` and `z`.
   std::string vectorFunction(const std::string& stem, ScalarType type, int lanes, std::size_t arity,
                              const std::string& body);
@@ -123,6 +125,9 @@ class Dialect {
 std::unique_ptr<Dialect> openClDialect(const Target& target);
 std::unique_ptr<Dialect> cDialect(const Target& target);
 std::unique_ptr<Dialect> cudaDialect(const Target& target);
+
+/// `pattern` for each of the first of `x`, `y` and `z`, with commas between.
+std::string listOfParameters(std::string_view pattern, std::size_t count);
 
 /// The signed, and the unsigned, integer as wide as a value of this type.
 ScalarType maskTypeOf(ScalarType type);

@@ -72,8 +72,10 @@ class OpenCl final : public Dialect {
     if (!isFloat(type)) return call(infoOf(primitive).name, operands);
     const bool hasNative = primitive >= Sqrt && primitive <= Tan && primitive != Pow && type == ScalarType::F32;
     const char* accuracy = hasNative && target().floatMode == FloatMode::Fast ? "native_" : "";
-    return call(accuracy + libraryName(primitive, ScalarType::F64), operands);
+    return call(accuracy + stemOf(primitive), operands);
   }
+
+  std::string libraryFunction(const std::string& stem, ScalarType /*type*/) const override { return stem; }
 
   Text loadHalf(AddressSpace space, const Text& address) override {
     return {fmt::format("vload_half(0, {})", converted(pointerType(space, "half"), address).code)};

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/support.hpp"
+#include "emit/foreign.hpp"
 
 namespace rise::emit {
 namespace {
@@ -132,6 +133,10 @@ Text Operations::compute(const loops::Compute& compute, std::span<const Text> op
   const Primitive primitive = compute.primitive;
   const ScalarType type = loops::typeOf(compute.operands[0]);
   const int lanes = compute.result.lanes;
+  if (compute.foreign) {
+    const Text result = call(foreignFunction(dialect_, *compute.foreign), operands);
+    return compute.result.type == ScalarType::F16 ? roundedToHalf(ScalarType::F32, result) : result;
+  }
   if (primitive == Cast) return cast(type, compute.result.type, lanes, operands[0]);
   if (primitive == Not) return prefix(lanes == 1 ? "!" : "~", operands[0]);
   if (isInteger(compute.result.type)) return integer(compute, operands);

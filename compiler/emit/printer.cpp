@@ -99,7 +99,7 @@ Text KernelPrinter::element(const Address& address, int lanes) {
   const ScalarType type = buffers_.at(address.buffer)->type;
   // A CPU works on its caller's arrays in place, wherever they start.
   const bool isAligned =
-      address.isAligned && !(!dialect_.target().takesBarriersInBranches && spaceOf(address) == AddressSpace::Global);
+      address.isAligned && !(dialect_.target().runsOnHost && spaceOf(address) == AddressSpace::Global);
   return {
       "*" + pointer(address, isAligned ? dialect_.valueType(type, lanes) : dialect_.unalignedType(type, lanes)).code,
       Binding::Prefix};

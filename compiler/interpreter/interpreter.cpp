@@ -80,12 +80,16 @@ std::vector<std::vector<std::size_t>> leafPaths(const Shape& shape) {
 }  // namespace
 
 std::vector<Tensor> interpret(const Program& program, const SizeValues& sizes, std::span<const Tensor> inputs,
-                              FloatMode floatMode) {
+                              FloatMode floatMode, const ForeignLinker& link) {
   checkRequirements(program.requirements, sizes);
   const Term& body = program.body;
   auto results =
       mapped(leavesOf(body.type()), [&](const Leaf& leaf) { return Tensor::zeros(leaf.type, lengthsOf(leaf, sizes)); });
   interpreter::Machine machine{sizes, floatMode};
+  for (const ForeignPointer& function : foreignFunctionsOf(body)) {
+    if (!link) userError(function->span, "a foreign function cannot be interpreted here");
+    machine.foreignCalls[function] = link(function);
+  }
   const Value value = interpreter::valueOf(body, inputValues(program, sizes, inputs), machine);
   const Shape shape(body.type(), sizes);
   const auto paths = leafPaths(shape);

@@ -62,9 +62,10 @@ bool isWithin(const Scalar& index, Position length) { return index.integer() >= 
 class Builtin : public Function {
  public:
   Builtin(const Term& term, Machine& machine)
-      : Function(arityOf(term.primitive())),
+      : Function(term.arity()),
         primitive_(term.primitive()),
         level_(infoOf(primitive_).level),
+        foreign_(term.foreign() ? machine.foreignCalls.at(term.foreign()) : nullptr),
         span_(term.span()),
         sizes_(mapped(term.sizes(), [&](const Size& size) { return evaluate(size, machine.sizes); })),
         floatMode_(machine.floatMode),
@@ -96,6 +97,7 @@ class Builtin : public Function {
       if (!scalar) return {};
       operands.push_back(*scalar);
     }
+    if (foreign_) return foreign_({operands.data(), operands.size()});
     const Shape& lane = result().isSequence() ? result().element() : result();
     return compute(primitive_, {operands.data(), operands.size()}, lane.scalar);
   }
@@ -273,6 +275,7 @@ class Builtin : public Function {
 
   Primitive primitive_;
   Level level_;
+  ForeignCall foreign_;
   Span span_;
   std::vector<Position> sizes_;
   /// Of each argument, then of the result.

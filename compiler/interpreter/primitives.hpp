@@ -1,8 +1,7 @@
 // What each primitive does. It is written apart from the index maps in the primitive table, so that it checks them.
 #pragma once
 
-#include "core/target.hpp"
-#include "core/term.hpp"
+#include "interpreter/interpreter.hpp"
 #include "interpreter/value.hpp"
 
 namespace rise::interpreter {
@@ -12,6 +11,7 @@ struct Machine {
   const SizeValues& sizes;
   FloatMode floatMode;
   Memory memory;
+  std::map<ForeignPointer, ForeignCall> foreignCalls;
 };
 
 /// The function that a `TermKind::Primitive` term stands for.

@@ -123,9 +123,9 @@ class Converger {
     rebuild(block, [&](Statement& statement, Block& out) {
       if (!contains<Barrier>(alone(statement))) return addGuarded(std::move(statement), guard, out);
       auto* branch = statement.as<Branch>();
-      if (branch == nullptr || (target_.takesBarriersInBranches && isUniform(branch->condition))) {
+      if (branch == nullptr || (target_.takesBarriersInBranches() && isUniform(branch->condition))) {
         for (Block* inner : blocksOf(statement)) run(*inner, guard);
-        if (auto* loop = statement.as<Loop>(); loop != nullptr && !target_.takesBarriersInBranches) {
+        if (auto* loop = statement.as<Loop>(); loop != nullptr && !target_.takesBarriersInBranches()) {
           // The test that ends a loop is a branch too, and unrolling would make more of them.
           loop->unrolling = 1;
           if (loop->body.back().as<Barrier>() == nullptr) loop->body.emplace_back(Barrier{.local = true});

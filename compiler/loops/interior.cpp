@@ -112,7 +112,7 @@ class InteriorSeparator {
 
   void run(Block& block, const Facts& facts) {
     rebuild(block, [&](Statement& statement, Block& out) {
-      const bool mayCopy = plan_.target.takesBarriersInBranches || !contains<Barrier>(alone(statement));
+      const bool mayCopy = plan_.target.takesBarriersInBranches() || !contains<Barrier>(alone(statement));
       const auto* loop = mayCopy ? statement.as<Loop>() : nullptr;
       if (loop != nullptr && !anyLoop(loop->body, isSequential) && isSequential(*loop))
         return append(out, split(statement, facts));

@@ -187,6 +187,7 @@ class Simplifier {
         [&](const Compute& it) {
           std::vector<Operand> operands = it.operands;
           if (commutes(it.primitive) && hashOf(operands[0]) > hashOf(operands[1])) std::swap(operands[0], operands[1]);
+          if (it.foreign) operands.emplace_back(Variable{it.foreign->symbol});
           return known(it.result, folded(it)) || known(it.result, withoutIdentity(it)) ||
                  known(it.result, number(it.result, static_cast<int>(it.primitive), std::move(operands)));
         },

@@ -11,7 +11,7 @@ namespace {
 
 bool hasVectorForm(const Compute& compute, Language language) {
   const ScalarType type = typeOf(compute.operands[0]);
-  if (type == ScalarType::F16 || compute.result.type == ScalarType::F16) return false;
+  if (compute.foreign || type == ScalarType::F16 || compute.result.type == ScalarType::F16) return false;
   // PoCL 3 gets these wrong in a small lane beside a large one.
   if (language == Language::OpenCl && compute.primitive >= Primitive::Sin && compute.primitive <= Primitive::Tan)
     return false;

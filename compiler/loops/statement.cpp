@@ -36,6 +36,7 @@ std::optional<Condition> conditionOf(const Operand& operand) {
 }
 
 std::optional<Scalar> folded(const Compute& compute) {
+  if (compute.foreign) return std::nullopt;
   std::vector<Scalar> constants;
   for (const Operand& operand : compute.operands) {
     const auto* size = std::get_if<Size>(&operand);

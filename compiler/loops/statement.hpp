@@ -8,6 +8,7 @@
 
 #include "core/condition.hpp"
 #include "core/diagnostic.hpp"
+#include "core/foreign.hpp"
 #include "core/primitive.hpp"
 #include "core/scalar.hpp"
 
@@ -61,6 +62,8 @@ struct Compute {
   Variable result;
   Primitive primitive;
   std::vector<Operand> operands;
+  /// What `Primitive::Foreign` calls.
+  ForeignPointer foreign;
 };
 
 /// The result, where all the operands are constants.

@@ -173,7 +173,7 @@ std::vector<Value> Code::branch(const Value& condition, const Side& whenTrue, co
   return results;
 }
 
-Value Code::compute(Primitive primitive, std::span<const Value> operands, ScalarType result) {
+Value Code::compute(Primitive primitive, std::span<const Value> operands, ScalarType result, ForeignPointer foreign) {
   Operand defined = Condition();
   for (const Value& operand : operands) defined = both(defined, operand.defined);
   const Value& first = operands.front();
@@ -189,7 +189,7 @@ Value Code::compute(Primitive primitive, std::span<const Value> operands, Scalar
     if (size && cannotWrap(*size, facts())) return scalarValue(*size, defined);
   }
   loops::Compute statement{temporary(result), primitive,
-                           mapped(operands, [](const Value& value) { return value.operand; })};
+                           mapped(operands, [](const Value& value) { return value.operand; }), std::move(foreign)};
   if (const auto constant = loops::folded(statement)) return scalarValue(*constant, defined);
   Value value = scalarValue(statement.result, defined);
   ranges_.note(statement);

@@ -67,7 +67,7 @@ class Code {
   std::vector<Value> branch(const Value& condition, const Side& whenTrue, const Side& whenFalse);
 
   /// Follows index arithmetic symbolically where it can.
-  Value compute(Primitive primitive, std::span<const Value> operands, ScalarType result);
+  Value compute(Primitive primitive, std::span<const Value> operands, ScalarType result, ForeignPointer foreign = {});
   Operand both(const Operand& left, const Operand& right);
   /// Whether the integer lies in `0 .. length - 1`.
   Operand isWithin(const Value& index, const Size& length);

@@ -105,8 +105,7 @@ Value Evaluator::application(const Term& term, const Environment& environment, c
 
 Value Evaluator::partial(const Term& primitive, const Type& type, const std::vector<Value>& arguments,
                          const std::string& name) {
-  if (std::ssize(arguments) == arityOf(primitive.primitive()))
-    return applyPrimitive(code_, primitive, arguments, type, name);
+  if (std::ssize(arguments) == primitive.arity()) return applyPrimitive(code_, primitive, arguments, type, name);
   return {.type = type,
           .function = shared<Value(const Value&)>([=, this](const Value& argument) {
             std::vector<Value> more = arguments;

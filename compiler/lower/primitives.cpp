@@ -96,7 +96,8 @@ Value laneWise(Code& code, const Type& type, const Span& span, const std::functi
 }
 
 Value scalarPrimitive(Code& code, const Term& primitive, const std::vector<Value>& operands, const Type& type) {
-  if (type.is(TypeKind::Scalar)) return code.compute(primitive.primitive(), operands, type.scalar());
+  if (type.is(TypeKind::Scalar))
+    return code.compute(primitive.primitive(), operands, type.scalar(), primitive.foreign());
   return laneWise(code, type, primitive.span(), [=, &code](const Size& lane) {
     const auto scalars = mapped(operands, [&](const Value& operand) { return operand.at(lane); });
     return scalarPrimitive(code, primitive, scalars, type.element());

@@ -13,7 +13,7 @@ enum class Kind {
   Name,       ///< `text`; a pattern variable's begins with `?`
   Number,     ///< `text`, with its suffix and with no sign
   Bool,       ///< `text` is `true` or `false`
-  String,     ///< `text`, without its quotes
+  String,     ///< `text`, without its quotes; or a foreign function's C, without its braces
   Unary,      ///< `text` is `-` or `!`. Children: the operand
   Binary,     ///< `text` is the operator: also `.` and `->` in types, and `;`, `<+` and `@` in strategies
   Call,       ///< Children: the function, then the arguments

@@ -136,6 +136,25 @@ const auto number = token(((+digit >> -('.' >> *digit)) | ('.' >> +digit)) >>
                           Kind::Number);
 const auto truth = token((x3::lit("true") | x3::lit("false")) >> !wordCharacter, Kind::Bool);
 const auto quoted = token('"' >> *~x3::char_("\"\r\n") >> need("a closing '\"'", x3::lit('"')), Kind::String);
+// Braces count only outside C's comments, strings and characters.
+const auto bracedC = token(Around(x3::lit('{'),
+                                  [](TreeBuilder& tree, Position& position, const auto& parse) {
+                                    const auto text = [](char quote) {
+                                      return quote >> *(('\\' >> x3::char_) | (x3::char_ - quote - x3::eol)) >> quote;
+                                    };
+                                    const Position start = position;
+                                    if (!parse()) return false;
+                                    for (int depth = 1; depth > 0;) {
+                                      skipBlanks(tree, position);
+                                      if (position == tree.end())
+                                        userError(tree.spanOf(start, start + 1), "this '{' has no closing '}'");
+                                      if (x3::parse(position, tree.end(), text('"') | text('\''))) continue;
+                                      depth += *position == '{' ? 1 : *position == '}' ? -1 : 0;
+                                      ++position;
+                                    }
+                                    return true;
+                                  }),
+                           Kind::String);
 const auto equals = need("'='", symbol("="));
 
 const x3::rule<class TypeRule> type;
@@ -234,6 +253,10 @@ class Reader {
       result = readHead(ast::DeclarationKind::Definition, aPattern);
       if (accept(symbol(":"))) result.resultType = read(aType);
       result.body = read(equals >> anExpression);
+    } else if (accept(keyword("foreign"))) {
+      result = readHead(ast::DeclarationKind::Definition, need("a name", plainName));
+      result.resultType = read(need("':' and the result's type", symbol(":")) >> aType);
+      result.body = read(need("a body of C in braces", bracedC));
     } else if (accept(keyword("rule"))) {
       result = readHead(ast::DeclarationKind::Rule, need("a name", plainName));
       result.body = read(need("':'", symbol(":")) >> anExpression);
@@ -249,7 +272,8 @@ class Reader {
       const ast::Node path = read(need("a path in double quotes", quoted));
       result = {.kind = ast::DeclarationKind::Import, .name = path.text, .span = path.span};
     } else {
-      tree_.expected("an operator or a declaration ('def', 'import', 'rule', 'strategy' or 'sketch')", position_);
+      tree_.expected("an operator or a declaration ('def', 'foreign', 'import', 'rule', 'strategy' or 'sketch')",
+                     position_);
     }
     return result;
   }

@@ -37,13 +37,15 @@ std::string operatorOf(Primitive primitive) {
     case Primitive::Sub: return "-";
     case Primitive::Mul: return "*";
     case Primitive::Div: return "/";
-    case Primitive::Cast: return "";
+    case Primitive::Cast:
+    case Primitive::Foreign: return "";
     default: return std::string(std::isalpha(infoOf(primitive).name[0]) != 0 ? "" : infoOf(primitive).name);
   }
 }
 
 bool hasName(Primitive primitive) {
-  return primitive == Primitive::Cast || std::isalpha(infoOf(primitive).name[0]) != 0;
+  return primitive == Primitive::Cast || primitive == Primitive::Foreign ||
+         std::isalpha(infoOf(primitive).name[0]) != 0;
 }
 
 /// Nothing for a rule's type variable.
@@ -106,6 +108,7 @@ class Printer {
   explicit Printer(const Term& root) : naming_(root) {
     std::unordered_set<const void*> visited;
     findWidened(root, visited);
+    for (const ForeignPointer& function : foreignFunctionsOf(root)) nameOf(function->symbol);
   }
 
   std::string nameOf(const Symbol& variable) { return naming_.nameOf(variable); }
@@ -289,6 +292,7 @@ class Printer {
     const Primitive primitive = head.primitive();
     const auto target = primitive == Primitive::Cast ? laneOf(head.type().result()) : std::nullopt;
     std::string opening(target ? rise::nameOf(*target) : infoOf(primitive).name);
+    if (head.foreign()) opening = nameOf(head.foreign()->symbol);
     std::vector<std::string> settings = mapped(head.sizes(), [&](const Size& size) { return toString(size, namer()); });
     if (primitive == Primitive::CircularBuffer) settings.emplace(settings.begin(), rise::nameOf(head.space()));
     if (settings.empty() && call.arguments.empty()) return opening;
@@ -296,7 +300,7 @@ class Printer {
     opening += "(";
     for (const std::string& setting : settings) opening += setting + ", ";
     if (call.arguments.empty()) return opening.substr(0, opening.size() - 2) + ")";
-    const bool isScalar = infoOf(primitive).level == Level::Scalar;
+    const bool isScalar = infoOf(primitive).level == Level::Scalar && !head.foreign();
     const bool isTied =
         isScalar && !std::ranges::all_of(call.arguments, [](auto& it) { return constantOf(it).has_value(); });
     const auto argument = [&](const Term& it) { return print(it, isTied ? Typing::FromContext : Typing::Own).text; };
@@ -392,7 +396,16 @@ std::string print(const Program& program, std::span<const Requirement> stated) {
   }
   Document head = "def " + program.name;
   if (!parameters.empty()) head += listOf("(", std::move(parameters), ")");
-  return (std::move(head) + " =" + Document::indented(Document::newLine() + std::move(body))).render() + "\n";
+  std::string declarations;
+  for (const ForeignPointer& function : foreignFunctionsOf(term)) {
+    std::string list;
+    for (const auto& [name, type] : function->parameters)
+      list += fmt::format("{}{}: {}", list.empty() ? "" : ", ", name, nameOf(type));
+    declarations += fmt::format("foreign {}({}): {} {{{}}}\n\n", printer.nameOf(function->symbol), list,
+                                nameOf(function->result), function->body);
+  }
+  return declarations + (std::move(head) + " =" + Document::indented(Document::newLine() + std::move(body))).render() +
+         "\n";
 }
 
 std::string print(const Program& program) { return print(program, program.requirements); }

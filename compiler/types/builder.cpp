@@ -86,6 +86,7 @@ Term call(Primitive primitive, const std::vector<Term>& arguments, const Span& s
 
 Term recall(const Term& original, const std::vector<Term>& arguments) {
   const Term head = callOf(original).head;
+  if (head.foreign()) return applyAll(head, arguments, head.span());
   if (head.primitive() == Primitive::Cast) return cast(laneType(original.type()).scalar(), arguments[0], head.span());
   return call(head.primitive(), head.sizes(), arguments, head.span(), head.space());
 }

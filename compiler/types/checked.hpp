@@ -4,6 +4,7 @@
 
 #include <variant>
 
+#include "core/foreign.hpp"
 #include "syntax/literal.hpp"
 #include "types/shape.hpp"
 
@@ -75,8 +76,9 @@ struct Binders {
 
 struct Expression {
   /// `Binders` make a `let` of two children. With one child, which is also the result, they only check its type.
+  /// A foreign function is called on the children.
   std::variant<Compound, Local, Global, Builtin, Numeral, Extreme, bool, AddressSpace, std::shared_ptr<const Function>,
-               std::shared_ptr<const Binders>>
+               std::shared_ptr<const Binders>, ForeignPointer>
       form;
   Span span;
   ShapePointer shape;

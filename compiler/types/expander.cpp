@@ -129,6 +129,10 @@ Value Expander::evaluateForm(const Expression& expression, Frame& frame) {
           [&](checked::Extreme) { return evaluateNumber(expression, frame, span); },
           [&](bool it) { return Value{Term::literal(Scalar::ofBool(it), span)}; },
           [&](AddressSpace it) { return Value{it}; },
+          [&](const ForeignPointer& it) {
+            const auto argument = [&](const Expression& child) { return termOf(evaluate(child, frame), {}, span); };
+            return Value{applyAll(Term::foreignFunction(it, span), mapped(expression.children, argument), span)};
+          },
           [&](const std::shared_ptr<const checked::Function>& it) {
             return functionValue({Closure{it.get(), {&frame, frame.context.grounding, frame.context.site}}, span});
           },

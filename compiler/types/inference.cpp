@@ -86,7 +86,7 @@ Expression Inference::infer(const ast::Node& node, const ShapePointer& hint) {
     }
     case Kind::String: break;
   }
-  compilerFault("a string stands in an expression");
+  return inferForeign(node);
 }
 
 Expression Inference::inferAs(const ast::Node& node, const ShapePointer& wanted, const std::string& who) {
@@ -210,6 +210,25 @@ Expression Inference::inferArguments(Expression function, const std::string& who
   }
   call.children[0] = std::move(function);
   return call;
+}
+
+Expression Inference::inferForeign(const ast::Node& body) {
+  const auto scalarType = [&](const ast::Node* type, const Span& span) {
+    const auto scalar = type != nullptr && type->kind == Kind::Name ? scalarTypeNamed(type->text) : std::nullopt;
+    if (!scalar)
+      userError(type != nullptr ? type->span : span, "a foreign function needs a scalar type here, such as f32");
+    return *scalar;
+  };
+  if (declaration_.parameters.empty()) userError(declaration_.span, "a foreign function needs a parameter");
+  ForeignFunction function{.symbol = Symbol::fresh(declaration_.name), .span = declaration_.span, .body = body.text};
+  std::vector<Expression> arguments;
+  for (const ast::Node& parameter : declaration_.parameters) {
+    function.parameters.push_back({parameter.bare().text, scalarType(parameter.annotation(), parameter.span)});
+    arguments.push_back(infer(parameter.bare()));
+  }
+  function.result = scalarType(&declaration_.resultType.value(), {});
+  const ShapePointer shape = unifier_.scalar(function.result);
+  return {std::make_shared<const ForeignFunction>(std::move(function)), body.span, shape, std::move(arguments)};
 }
 
 Expression Inference::inferIf(const ast::Node& node, const ShapePointer& hint) {

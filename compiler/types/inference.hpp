@@ -49,6 +49,7 @@ class Inference {
   Expression inferCall(const ast::Node& function, Nodes arguments, const Span& span);
   Expression inferArguments(Expression function, const std::string& who, const Nodes& arguments, const Span& span);
   Expression inferIf(const ast::Node& node, const ShapePointer& hint);
+  Expression inferForeign(const ast::Node& body);
   Expression inferArray(const ast::Node& node);
   Expression inferLet(const ast::Node& node, const ShapePointer& hint);
   Expression inferAnnotated(const ast::Node& value, const ast::Node& type, const std::string& who);

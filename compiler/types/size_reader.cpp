@@ -37,7 +37,7 @@ std::optional<Size> SizeReader::size(const Term& term, std::vector<Size>& diviso
   }
   const Call call = callOf(term);
   const auto primitive = call.saturated();
-  if (!primitive || infoOf(*primitive).level != Level::Scalar) return std::nullopt;
+  if (!primitive || primitive == Primitive::Foreign || infoOf(*primitive).level != Level::Scalar) return std::nullopt;
   auto left = size(call.arguments[0], divisors);
   if (left && primitive == Primitive::Cast) return left;
   if (left && primitive == Primitive::Neg) return -*left;

@@ -99,8 +99,8 @@ Traits Survey::ofCall(const Term& term) {
   traits.isStream |= isRing(primitive);
 
   if (infoOf(primitive).level == Level::Scalar) {
-    traits.isPositional =
-        isIndexType(term.type()) && isIndexType(arguments[0].type()) && std::ranges::all_of(arguments, isPositional);
+    traits.isPositional = primitive != Foreign && isIndexType(term.type()) && isIndexType(arguments[0].type()) &&
+                          std::ranges::all_of(arguments, isPositional);
     traits.works |= !traits.isPositional;
   } else if (primitive == Index || primitive == Peek) {
     traits.isPositional = std::ranges::all_of(arguments, isPositional);

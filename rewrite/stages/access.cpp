@@ -150,7 +150,7 @@ int costOf(std::span<const Expr> roots) {
   for (Expr node : nodesOf(roots)) {
     if (node->is(NodeKind::If) || node->is(NodeKind::Check)) ++cost;
     if (!node->is(NodeKind::Primitive)) continue;
-    const bool isFunction = node->primitive >= Primitive::Sqrt && node->primitive <= Primitive::Tanh;
+    const bool isFunction = node->foreign || (node->primitive >= Primitive::Sqrt && node->primitive <= Primitive::Tanh);
     cost += isFunction || node->primitive == Primitive::Div || node->primitive == Primitive::Rem ? costOfFunction : 1;
   }
   return cost;

@@ -146,7 +146,8 @@ Value Evaluator::operate(const Operation& operation) {
   const Type& type = operation.term.type();
   const auto at = [&](std::size_t argument, const Size& index) { return elementOf(graph_, values[argument], index); };
   if (infoOf(head.primitive()).level == Level::Scalar) {
-    return scalarValue(graph_.primitive(head.primitive(), mapped(values, std::mem_fn(&Value::scalar)), type.scalar()));
+    return scalarValue(
+        graph_.primitive(head.primitive(), mapped(values, std::mem_fn(&Value::scalar)), type.scalar(), head.foreign()));
   }
   if (infoOf(head.primitive()).layout) return rearrange(operation);
   const Term& function = operation.call.arguments[0];

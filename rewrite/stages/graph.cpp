@@ -74,8 +74,9 @@ std::size_t Graph::Hash::operator()(Expr node) const {
 
 bool Graph::Same::operator()(Expr left, Expr right) const {
   const auto key = [](Expr node) {
-    return std::tie(node->kind, node->type, node->primitive, node->stage, node->component, node->operands, node->sizes,
-                    node->value, node->condition, node->reduction, node->span.source, node->span.begin);
+    return std::tie(node->kind, node->type, node->primitive, node->foreign, node->stage, node->component,
+                    node->operands, node->sizes, node->value, node->condition, node->reduction, node->span.source,
+                    node->span.begin);
   };
   return key(left) == key(right) && (left->is(NodeKind::Check) || left->symbol == right->symbol);
 }
@@ -189,14 +190,18 @@ Expr Graph::foldIndices(Primitive primitive, const Exprs& operands, ScalarType t
   return size ? index(*size) : nullptr;
 }
 
-Expr Graph::primitive(Primitive primitive, Exprs operands, ScalarType type) {
+Expr Graph::primitive(Primitive primitive, Exprs operands, ScalarType type, ForeignPointer foreign) {
   if (primitive == Primitive::Cast && operands[0]->type == type) return operands[0];
-  if (std::ranges::all_of(operands, [](Expr operand) { return constantOf(operand).has_value(); })) {
+  if (!foreign && std::ranges::all_of(operands, [](Expr operand) { return constantOf(operand).has_value(); })) {
     return literal(compute(primitive, mapped(operands, [](Expr operand) { return *constantOf(operand); }), type));
   }
   if (primitive == Primitive::Not && operands[0]->is(NodeKind::Test)) return test(!operands[0]->condition);
   if (Expr folded = foldIndices(primitive, operands, type)) return folded;
-  return intern({.kind = NodeKind::Primitive, .type = type, .operands = std::move(operands), .primitive = primitive});
+  return intern({.kind = NodeKind::Primitive,
+                 .type = type,
+                 .operands = std::move(operands),
+                 .primitive = primitive,
+                 .foreign = std::move(foreign)});
 }
 
 Expr Graph::ifThenElse(Expr condition, Expr whenTrue, Expr whenFalse) {

@@ -78,6 +78,7 @@ struct Node {
   Condition condition;
   std::optional<Scalar> value;
   Primitive primitive = Primitive::Add;
+  ForeignPointer foreign;
   const Stage* stage = nullptr;
   int component = 0;
   Symbol symbol;
@@ -158,7 +159,7 @@ class Graph {
   Expr zero(ScalarType type) { return literal(Scalar::ofInteger(type, 0)); }
   Expr index(const Size& size);
   Expr test(const Condition& condition);
-  Expr primitive(Primitive primitive, Exprs operands, ScalarType type);
+  Expr primitive(Primitive primitive, Exprs operands, ScalarType type, ForeignPointer foreign = {});
   Expr negation(Expr condition) { return primitive(Primitive::Not, {condition}, ScalarType::Bool); }
   Expr ifThenElse(Expr condition, Expr whenTrue, Expr whenFalse);
   Expr choose(const Size& index, Exprs options);

@@ -204,6 +204,7 @@ Term Rebuilder::compute(Expr node) {
       return conditionTerm(graph_, node->checks.empty() ? here.simplify(node->condition) : node->condition, here);
     }
     case NodeKind::Primitive:
+      if (node->foreign) return applyAll(Term::foreignFunction(node->foreign), emit(operands));
       return node->primitive == Primitive::Cast ? build::cast(node->type, emit(operands[0]))
                                                 : build::call(node->primitive, emit(operands));
     case NodeKind::If: {

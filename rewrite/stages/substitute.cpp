@@ -32,7 +32,7 @@ Expr Substitution::copy(Expr node) {
   switch (node->kind) {
     case NodeKind::Index: return graph_.index(sizes[0]);
     case NodeKind::Test: return graph_.test(substitute(node->condition, sizes_));
-    case NodeKind::Primitive: return graph_.primitive(node->primitive, std::move(operands), node->type);
+    case NodeKind::Primitive: return graph_.primitive(node->primitive, std::move(operands), node->type, node->foreign);
     case NodeKind::If: return graph_.ifThenElse(operands[0], operands[1], operands[2]);
     case NodeKind::Choose: return graph_.choose(sizes[0], std::move(operands));
     case NodeKind::Read: return graph_.read(*node->stage, node->component, std::move(sizes), node->type);
