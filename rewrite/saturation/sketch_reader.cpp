@@ -113,6 +113,16 @@ std::optional<Value> builtinValue(const std::string& name, const Span& span) {
   return std::nullopt;
 }
 
+/// Whether the expression has a name that the pattern binds.
+bool mentions(const ast::Node& expression, const ast::Node& pattern) {
+  const ast::Node& bare = pattern.bare();
+  if (bare.kind != Kind::Name) {
+    return std::ranges::any_of(bare.children, [&](const ast::Node& part) { return mentions(expression, part); });
+  }
+  return (bare.text != "_" && expression.isName(bare.text)) ||
+         std::ranges::any_of(expression.children, [&](const ast::Node& part) { return mentions(part, bare); });
+}
+
 class Reader {
  public:
   struct Scope {
@@ -190,16 +200,15 @@ class Reader {
     return primitiveValue(*primitive, node.span).function(left).function(right);
   }
 
-  /// A `let` whose value is used once is no longer there in the program.
+  /// The program may have the `let`, or its value in the place of its one use.
   Value readLet(const ast::Node& node, const Scope& scope) {
     const Value value = read(node.children[1], scope);
-    const auto body = [&](const Value& bound) {
-      return function(std::span(node.children).first(1), node.children[2], {}, scope).function(bound);
-    };
-    Value inlined = body(value);
-    if (value.function || value.size || inlined.function) return inlined;
-    return {
-        form::either(inlined.sketch, form::node(TermKind::Let, {value.sketch, sketchOf(body({form::variable()}))}))};
+    const Value body = function(std::span(node.children).first(1), node.children[2], {}, scope);
+    if (value.function || value.size) return body.function(value);
+    const Value kept = body.function({form::variable()});
+    if (kept.function) return body.function(value);
+    const SketchPointer let = form::node(TermKind::Let, {value.sketch, kept.sketch});
+    return {mentions(node.children[2], node.children[0]) ? form::either(let, sketchOf(body.function(value))) : let};
   }
 
   Value function(std::span<const ast::Node> patterns, const ast::Node& body, const SketchPointer& parameter,

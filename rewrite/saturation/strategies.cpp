@@ -39,8 +39,9 @@ std::optional<std::string> stepThatMayAddCheck(Search& search, NodeId from, Node
   return found;
 }
 
-/// Makes the steps from the strategy's term to the one that was found, so that they are traced like any others.
-Outcome moveTo(Search& search, NodeId from, NodeId to, Use use) {
+/// Records the search, as a step that changes nothing, and then the steps to the term that it found.
+Outcome moveTo(Search& search, const Report& report, NodeId from, NodeId to, Use use) {
+  use.derivation.record(fmt::format("{}: {}", use.name, toString(report)), use.term, use.place, {use.term});
   if (from == to) return {use.term};
   if (!cannotFail(search.graph().store.termOf(to))) {
     if (const auto rule = stepThatMayAddCheck(search, from, to, use.place)) {
@@ -64,7 +65,7 @@ Outcome saturateTo(Use use) {
     return found.has_value();
   });
   log(LogLevel::Info, "{}: {}", use.name, toString(report));
-  if (found) return moveTo(search, start, *found, use);
+  if (found) return moveTo(search, report, start, *found, use);
   return refusal(Blocked, use.term, "no term fits the sketch: " + toString(report) + unusedRules(report));
 }
 
@@ -74,7 +75,7 @@ Outcome saturateToBest(Use use, Measure measure) {
   const Report report = search.run([](Snapshot& /*snapshot*/) { return false; });
   // A search that was cut short may have missed a better term.
   log(report.stop == Stop::Saturated ? LogLevel::Info : LogLevel::Warn, "{}: {}", use.name, toString(report));
-  return moveTo(search, start, Snapshot(search.graph(), measure).bestOf(start), use);
+  return moveTo(search, report, start, Snapshot(search.graph(), measure).bestOf(start), use);
 }
 
 Outcome fits(Use use) {
