@@ -149,13 +149,19 @@ class Enumerator {
 
 }  // namespace
 
-void forEachCandidate(Snapshot& snapshot, const TermPattern* pattern, const Taker& take) {
+std::optional<NodeId> forEachCandidate(Snapshot& snapshot, const TermPattern* pattern, std::optional<NodeId> after,
+                                       const Taker& take) {
   std::optional<Enumerator> enumerator;
   if (pattern != nullptr) enumerator.emplace(snapshot, *pattern);
-  for (const NodeId member : snapshot.eNodes()) {
+  const std::vector<NodeId>& members = snapshot.eNodes();
+  const std::size_t first = after ? std::ranges::upper_bound(members, *after) - members.begin() : 0;
+  for (std::size_t turn = 0; turn < members.size(); ++turn) {
+    const NodeId member = members[(first + turn) % members.size()];
     if (snapshot.store()[member].is(TermKind::Lambda)) continue;
-    if (!(enumerator ? enumerator->atMember(pattern->term, member, take) : take(snapshot.overBest(member)))) return;
+    if (!(enumerator ? enumerator->atMember(pattern->term, member, take) : take(snapshot.overBest(member))))
+      return member;
   }
+  return std::nullopt;
 }
 
 void forEachUntidy(Snapshot& snapshot, const Taker& take) {

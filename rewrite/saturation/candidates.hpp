@@ -13,8 +13,10 @@ namespace rise::saturation {
 using Taker = std::function<bool(NodeId)>;
 
 /// Each choice of e-nodes that the pattern spells out, with the best term where it has a variable. Without a pattern,
-/// each e-node of data over its children's best terms.
-void forEachCandidate(Snapshot& snapshot, const TermPattern* pattern, const Taker& take);
+/// each e-node of data over its children's best terms. It goes round the e-nodes from the one after `after`, and gives
+/// the one at which the taker had enough.
+std::optional<NodeId> forEachCandidate(Snapshot& snapshot, const TermPattern* pattern, std::optional<NodeId> after,
+                                       const Taker& take);
 
 /// The terms that `normalise` may change: those with a `let` or a component of a tuple at the top.
 void forEachUntidy(Snapshot& snapshot, const Taker& take);

@@ -16,7 +16,7 @@ constexpr std::uint64_t baseTermSize = 2000;
 constexpr std::uint64_t termGrowth = 4;
 /// A rule may be tried this often in a round, and more as the search goes on, so that one with a great many matches
 /// does not starve the others.
-constexpr std::int64_t baseQuota = 64;
+constexpr std::int64_t baseQuota = 1000;
 /// The goal is asked after this many steps, and more as the search goes on, so that asking takes a bounded share.
 constexpr std::int64_t baseBatch = 32;
 constexpr std::int64_t growthDivisor = 4;
@@ -65,16 +65,17 @@ std::vector<Search::Attempt> Search::nextRound(Snapshot& snapshot) {
   std::vector<Attempt> attempts;
   const std::int64_t quota = baseQuota + std::max(report_.steps, report_.nodes) / growthDivisor;
   for (std::size_t rule = 0; rule < rules_.size(); ++rule) {
+    Record& record = records_[rule];
     std::int64_t taken = 0;
     const Taker take = [&](NodeId term) {
-      if (records_[rule].tried.insert(term).second) {
+      if (record.tried.insert(term).second) {
         attempts.push_back({rule, term});
         ++taken;
       }
       return taken < quota;
     };
     if (rule + 1 < rules_.size()) {
-      forEachCandidate(snapshot, rules_[rule].pattern, take);
+      record.resumesAfter = forEachCandidate(snapshot, rules_[rule].pattern, record.resumesAfter, take);
     } else {
       forEachUntidy(snapshot, take);
     }

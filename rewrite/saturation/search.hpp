@@ -62,6 +62,8 @@ class Search {
   };
   struct Record {
     std::unordered_set<NodeId> tried;
+    /// Where its quota ran out, so that the e-nodes after that one come first next time.
+    std::optional<NodeId> resumesAfter;
     bool hasApplied = false;
     Failure closest;
   };
