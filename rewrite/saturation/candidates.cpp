@@ -1,6 +1,7 @@
 #include "rewrite/saturation/candidates.hpp"
 
 #include <algorithm>
+#include <compare>
 
 #include "rewrite/properties.hpp"
 
@@ -28,6 +29,7 @@ class Enumerator {
   }
 
  private:
+  using Above = std::pair<Term, std::unordered_set<NodeId>>;
   struct Binder {
     Symbol symbol;
     VariableId variable;
@@ -107,7 +109,7 @@ class Enumerator {
     });
   }
 
-  /// `?g(P)`: the e-node over best terms, with a term of the shape of `P` at any one place in them.
+  /// `?g(P)`: the e-node over best terms, or with a term of the shape of `P` anywhere below it.
   bool inContext(const Call& pattern, NodeId member, const Taker& take) {
     const auto sought = std::ranges::find_if(pattern.arguments, [&](const Term& argument) {
       return !isBound(argument) && !isFlexible(callOf(argument).head);
@@ -116,35 +118,71 @@ class Enumerator {
     return below(*sought, member, take);
   }
 
-  bool below(const Term& pattern, NodeId member, const Taker& take) {
-    const std::vector<NodeId>& children = store_[member].children;
-    for (std::size_t position = 0; position < children.size(); ++position) {
-      if (!occursIn(pattern, children[position])) continue;
-      const Taker inPlace = [&](NodeId child) { return take(snapshot_.overBest(member, {{position, child}})); };
-      const auto here = [&](NodeId candidate) { return atMember(pattern, candidate, inPlace); };
-      if (!std::ranges::all_of(snapshot_.membersOf(children[position]), here) ||
-          !below(pattern, snapshot_.bestMemberOf(children[position]), inPlace)) {
-        return false;
+  /// Each term of the pattern's shape below the e-node, in the smallest context that leads to its class.
+  bool below(const Term& pattern, NodeId top, const Taker& take) {
+    struct Way {
+      double cost;
+      NodeId parent;
+      std::size_t position;
+      /// The class of `parent`, unless that is `top` itself.
+      std::optional<NodeId> from;
+
+      std::partial_ordering operator<=>(const Way& other) const = default;
+    };
+    const std::unordered_set<NodeId>& leading = classesAbove(pattern);
+    std::unordered_map<NodeId, Way> ways;
+    CheapestFirst<Way> offers;
+    const auto offerChildren = [&](NodeId parent, double cost, std::optional<NodeId> from) {
+      for (std::size_t position = 0; position < store_[parent].children.size(); ++position) {
+        const NodeId child = snapshot_.classOf(store_[parent].children[position]);
+        if (!leading.contains(child) || ways.contains(child)) continue;
+        offers.push({cost + snapshot_.costOfMember(parent) - snapshot_.costOf(child), parent, position, from});
+      }
+    };
+    for (offerChildren(top, 0, {}); !offers.empty();) {
+      const Way way = offers.top();
+      offers.pop();
+      const NodeId id = snapshot_.classOf(store_[way.parent].children[way.position]);
+      if (!ways.try_emplace(id, way).second) continue;
+      const Taker inPlace = [&](NodeId term) {
+        // What uses a variable of its context cannot be taken out of it.
+        if (!std::ranges::includes(store_[top].free, store_[term].free)) return true;
+        for (std::optional<NodeId> at = id; at; at = ways.at(*at).from) {
+          term = snapshot_.overBest(ways.at(*at).parent, {{ways.at(*at).position, term}});
+        }
+        return take(term);
+      };
+      for (const NodeId member : snapshot_.membersOf(id)) {
+        if (!atMember(pattern, member, inPlace)) return false;
+        offerChildren(member, way.cost, id);
       }
     }
     return true;
   }
 
-  /// Whether the class, or one on the way down its best term, has an e-node like the top of the pattern.
-  bool occursIn(const Term& pattern, NodeId id) {
-    const std::pair key(pattern.hash(), snapshot_.classOf(id));
-    if (const auto known = occurrences_.find(key); known != occurrences_.end()) return known->second;
-    return occurrences_[key] =
-               std::ranges::any_of(snapshot_.membersOf(id), [&](NodeId it) { return hasShape(pattern, store_[it]); }) ||
-               std::ranges::any_of(store_[snapshot_.bestMemberOf(id)].children,
-                                   [&](NodeId child) { return occursIn(pattern, child); });
+  /// The classes that have an e-node like the top of the pattern, in them or anywhere below.
+  const std::unordered_set<NodeId>& classesAbove(const Term& pattern) {
+    const auto known = std::ranges::find(above_, pattern, &Above::first);
+    if (known != above_.end()) return known->second;
+    std::unordered_set<NodeId>& classes = above_.emplace_back(pattern, std::unordered_set<NodeId>()).second;
+    std::vector<NodeId> pending;
+    std::ranges::copy_if(snapshot_.eNodes(), std::back_inserter(pending),
+                         [&](NodeId member) { return hasShape(pattern, store_[member]); });
+    while (!pending.empty()) {
+      const NodeId member = pending.back();
+      pending.pop_back();
+      for (const NodeId id : snapshot_.classesWith(member)) {
+        if (classes.insert(id).second) std::ranges::copy(snapshot_.parentsOf(id), std::back_inserter(pending));
+      }
+    }
+    return classes;
   }
 
   Snapshot& snapshot_;
   Store& store_;
   const TermPattern& pattern_;
   std::vector<Binder> binders_;
-  std::map<std::pair<std::size_t, NodeId>, bool> occurrences_;
+  std::deque<Above> above_;
 };
 
 }  // namespace

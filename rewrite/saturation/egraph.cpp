@@ -26,7 +26,7 @@ NodeId EGraph::classOf(NodeId id) const {
 
 void EGraph::takeInNewTerms() {
   for (auto id = static_cast<NodeId>(entries_.size()); id < store.count(); ++id) {
-    entries_.push_back({.leader = id, .narrowest = id});
+    entries_.push_back({.leader = id});
     eNodes_.push_back(id);
   }
 }
@@ -35,10 +35,6 @@ bool EGraph::merge(NodeId from, const Reason& reason) {
   NodeId small = classOf(from);
   NodeId large = classOf(reason.next);
   if (small == large) return false;
-  // Otherwise no term could stand wherever either does.
-  const bool narrows = std::ranges::includes(scopeOf(small), scopeOf(large));
-  if (!narrows && !std::ranges::includes(scopeOf(large), scopeOf(small))) return false;
-  const NodeId narrowest = entries_[narrows ? large : small].narrowest;
 
   NodeId at = from;
   std::optional<Reason> edge = reason;
@@ -54,7 +50,6 @@ bool EGraph::merge(NodeId from, const Reason& reason) {
   }
   entries_[small].leader = large;
   entries_[large].members += entries_[small].members;
-  entries_[large].narrowest = narrowest;
   return true;
 }
 
@@ -67,24 +62,23 @@ void EGraph::rebuild() {
   takeInNewTerms();
   for (bool changed = true; changed;) {
     changed = false;
-    std::unordered_map<Application, NodeId, Application::Hash> seen(eNodes_.size());
+    std::unordered_map<Application, std::vector<NodeId>, Application::Hash> seen(eNodes_.size());
     std::vector<NodeId> distinct;
     for (const NodeId id : eNodes_) {
       Application application{store[id].operation,
                               mapped(store[id].children, [&](NodeId part) { return classOf(part); })};
-      const NodeId first = seen.try_emplace(std::move(application), id).first->second;
-      changed |= merge(id, {first});
-      if (first == id || classOf(first) != classOf(id)) distinct.push_back(id);
+      std::vector<NodeId>& alike = seen[std::move(application)];
+      if (!alike.empty()) changed |= merge(id, {alike.front()});
+      const auto usesSameVariables = [&](NodeId other) {
+        const auto freeIn = [&](NodeId child) -> const Variables& { return store[child].free; };
+        return std::ranges::equal(store[id].children, store[other].children, {}, freeIn, freeIn);
+      };
+      if (std::ranges::any_of(alike, usesSameVariables)) continue;
+      alike.push_back(id);
+      distinct.push_back(id);
     }
     eNodes_ = std::move(distinct);
   }
-}
-
-bool EGraph::isInScope(NodeId id) const {
-  const Variables& scope = scopeOf(id);
-  return store[id].free == scope ||
-         std::ranges::includes(
-             scope, freeVariablesOf(store[id], [&](NodeId child) -> const Variables& { return scopeOf(child); }));
 }
 
 void EGraph::explain(NodeId from, NodeId to, std::vector<std::size_t>& path, std::vector<Link>& links) const {

@@ -32,10 +32,8 @@ class EGraph {
 
   /// The term that stands for the class.
   NodeId classOf(NodeId id) const;
-  /// One term for each operation over classes. Valid after `rebuild`.
+  /// One term for each operation over classes, and for each way its children use variables. Valid after `rebuild`.
   const std::vector<NodeId>& eNodes() const { return eNodes_; }
-  /// Whether the e-node can stand wherever its class does: `x * 0` equals `0`, but `x` is not bound round every `0`.
-  bool isInScope(NodeId id) const;
 
   /// The rewrites from one term to an equal one. Throws a `Fault::Limit` diagnostic where they are too many to list.
   std::vector<Link> explain(NodeId from, NodeId to);
@@ -52,14 +50,11 @@ class EGraph {
   struct Entry {
     NodeId leader;
     std::uint32_t members = 1;
-    /// Of a leader: a member with the fewest free variables. Every other member has those too.
-    NodeId narrowest;
     std::optional<Reason> reason;
   };
 
   void takeInNewTerms();
   bool merge(NodeId from, const Reason& reason);
-  const Variables& scopeOf(NodeId id) const { return store[entries_[classOf(id)].narrowest].free; }
   void explain(NodeId from, NodeId to, std::vector<std::size_t>& path, std::vector<Link>& links) const;
   NodeId replaced(NodeId whole, std::span<const std::size_t> path, NodeId part);
 

@@ -39,7 +39,7 @@ class Extractor {
   NodeId termOf(const Sketch& sketch, NodeId id) {
     if (sketch.kind == Kind::Hole) return snapshot_.bestOf(id);
     const Fit fit = tableOf(sketch).at(snapshot_.classOf(id));
-    if (fit.way == Fit::Way::AsPart) return termOf(*sketch.parts[fit.position], id);
+    if (fit.way == Fit::Way::AsPart) return termOf(*sketch.parts[fit.position], fit.member);
     std::vector<NodeId> children = store_[fit.member].children;
     if (fit.way == Fit::Way::InChild) {
       return snapshot_.overBest(fit.member, {{fit.position, termOf(sketch, children[fit.position])}});
@@ -92,23 +92,28 @@ class Extractor {
     return offers;
   }
 
+  /// What has the class as a part fits too, for `contains`; and so does a `fun` or a `let` that has it as its body.
+  void offerParents(const Sketch& sketch, NodeId id, double cost, CheapestFirst<Fit>& offers) const {
+    for (const NodeId parent : snapshot_.parentsOf(id)) {
+      const Node& node = store_[parent];
+      if (sketch.kind != Kind::Contains && !node.binds()) continue;
+      const std::size_t first = sketch.kind == Kind::Contains ? 0 : node.children.size() - 1;
+      for (std::size_t position = first; position < node.children.size(); ++position) {
+        if (snapshot_.classOf(node.children[position]) != id) continue;
+        offers.push(
+            {snapshot_.costOfMember(parent) - snapshot_.costOf(id) + cost, parent, Fit::Way::InChild, position});
+      }
+    }
+  }
+
   const Table& tableOf(const Sketch& sketch) {
     if (const auto known = tables_.find(&sketch); known != tables_.end()) return known->second;
     Table table;
     for (CheapestFirst<Fit> offers = directFits(sketch); !offers.empty();) {
       const Fit fit = offers.top();
       offers.pop();
-      const NodeId id = snapshot_.classOf(fit.member);
-      if (!table.try_emplace(id, fit).second) continue;
-      for (const NodeId parent : snapshot_.parentsOf(id)) {
-        const Node& node = store_[parent];
-        if (sketch.kind != Kind::Contains && !node.binds()) continue;
-        const std::size_t first = sketch.kind == Kind::Contains ? 0 : node.children.size() - 1;
-        for (std::size_t position = first; position < node.children.size(); ++position) {
-          if (snapshot_.classOf(node.children[position]) != id) continue;
-          offers.push(
-              {snapshot_.costOfMember(parent) - snapshot_.costOf(id) + fit.cost, parent, Fit::Way::InChild, position});
-        }
+      for (const NodeId id : snapshot_.classesWith(fit.member)) {
+        if (table.try_emplace(id, fit).second) offerParents(sketch, id, fit.cost, offers);
       }
     }
     return tables_[&sketch] = std::move(table);

@@ -5,33 +5,49 @@
 
 namespace rise::saturation {
 
-Snapshot::Snapshot(EGraph& graph, Measure measure) : store_(graph.store), measure_(measure), classes_(store_.count()) {
+Snapshot::Snapshot(EGraph& graph, Measure measure) : store_(graph.store), measure_(measure) {
   graph.rebuild();
-  for (NodeId id = 0; id < store_.count(); ++id) leaders_.push_back(graph.classOf(id));
+  eNodes_ = graph.eNodes();
+  divideClasses(graph);
 
   CheapestFirst<std::pair<double, NodeId>> offers;
   std::vector<std::size_t> waiting(store_.count());
-  for (const NodeId id : graph.eNodes()) {
-    if (!graph.isInScope(id)) continue;
-    for (const NodeId child : store_[id].children) classes_[leaders_[child]].parents.push_back(id);
+  for (const NodeId id : eNodes_) {
+    for (const NodeId child : store_[id].children) classes_[places_[child]].parents.push_back(id);
     waiting[id] = store_[id].children.size();
     if (waiting[id] == 0) offers.emplace(costOfMember(id), id);
   }
   while (!offers.empty()) {
     const auto [cost, id] = offers.top();
     offers.pop();
-    eNodes_.push_back(id);
-    Class& found = classes_[leaders_[id]];
-    found.members.push_back(id);
-    if (found.bestMember) continue;
-    found.bestMember = id;
-    found.cost = cost;
-    for (const NodeId parent : found.parents) {
-      if (--waiting[parent] == 0) offers.emplace(costOfMember(parent), parent);
+    for (const NodeId name : classesWith(id)) {
+      Class& found = classes_[places_[name]];
+      found.members.push_back(id);
+      if (found.bestMember) continue;
+      found.bestMember = id;
+      found.cost = cost;
+      for (const NodeId parent : found.parents) {
+        if (--waiting[parent] == 0) offers.emplace(costOfMember(parent), parent);
+      }
     }
   }
-  std::ranges::sort(eNodes_);
-  for (Class& each : classes_) std::erase_if(each.parents, [&](NodeId parent) { return waiting[parent] != 0; });
+}
+
+void Snapshot::divideClasses(const EGraph& graph) {
+  std::unordered_map<NodeId, std::vector<NodeId>> partsOfClass;
+  for (NodeId id = 0; id < store_.count(); ++id) {
+    const Variables& free = store_[id].free;
+    std::vector<NodeId>& parts = partsOfClass[graph.classOf(id)];
+    const auto same = std::ranges::find_if(parts, [&](NodeId part) { return store_[part].free == free; });
+    places_.push_back(same != parts.end() ? places_[*same] : static_cast<std::uint32_t>(classes_.size()));
+    if (same != parts.end()) continue;
+    Class& added = classes_.emplace_back(Class{.name = id, .wider = {id}});
+    for (const NodeId part : parts) {
+      if (std::ranges::includes(store_[part].free, free)) added.wider.push_back(part);
+      if (std::ranges::includes(free, store_[part].free)) classes_[places_[part]].wider.push_back(id);
+    }
+    parts.push_back(id);
+  }
 }
 
 double Snapshot::costOfMember(NodeId member) const {
@@ -39,7 +55,7 @@ double Snapshot::costOfMember(NodeId member) const {
 }
 
 NodeId Snapshot::bestOf(NodeId id) {
-  std::optional<NodeId>& best = classes_[leaders_[id]].best;
+  std::optional<NodeId>& best = classes_[places_[id]].best;
   if (!best) best = overBest(bestMemberOf(id));
   return *best;
 }

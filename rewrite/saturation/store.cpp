@@ -14,6 +14,20 @@ namespace {
 constexpr std::uint64_t repeatedLayoutLimit = 256;
 constexpr std::uint64_t sizeCeiling = std::uint64_t{1} << 62U;
 
+Variables freeVariablesOf(const Node& node, const std::deque<Node>& nodes) {
+  if (node.children.empty()) return node.operation->variable ? Variables{*node.operation->variable} : Variables{};
+  Variables free;
+  for (const NodeId& child : node.children) {
+    const bool isBody = node.binds() && &child == &node.children.back();
+    for (const VariableId variable : nodes[child].free) {
+      if (!isBody || variable != node.operation->variable) free.push_back(variable);
+    }
+  }
+  std::ranges::sort(free);
+  free.erase(std::unique(free.begin(), free.end()), free.end());
+  return free;
+}
+
 }  // namespace
 
 bool Operation::operator==(const Operation& other) const {
@@ -26,20 +40,6 @@ bool Operation::operator==(const Operation& other) const {
 
 std::optional<Primitive> Node::primitive() const {
   return head && head.is(TermKind::Primitive) ? std::optional(head.primitive()) : std::nullopt;
-}
-
-Variables freeVariablesOf(const Node& node, const std::function<const Variables&(NodeId)>& ofChild) {
-  if (node.children.empty()) return node.operation->variable ? Variables{*node.operation->variable} : Variables{};
-  Variables free;
-  for (const NodeId& child : node.children) {
-    const bool isBody = node.binds() && &child == &node.children.back();
-    for (const VariableId variable : ofChild(child)) {
-      if (!isBody || variable != node.operation->variable) free.push_back(variable);
-    }
-  }
-  std::ranges::sort(free);
-  free.erase(std::unique(free.begin(), free.end()), free.end());
-  return free;
 }
 
 std::size_t Application::Hash::operator()(const Application& application) const {
@@ -74,7 +74,7 @@ Term Store::simplifiedHead(const Term& head) {
 NodeId Store::intern(Node node) {
   const auto [known, isNew] = ids_.try_emplace({node.operation, node.children}, count());
   if (!isNew) return known->second;
-  node.free = freeVariablesOf(node, [&](NodeId child) -> const Variables& { return nodes_[child].free; });
+  node.free = freeVariablesOf(node, nodes_);
   node.size = 1;
   for (const NodeId child : node.children) node.size = std::min(node.size + nodes_[child].size, sizeCeiling);
   nodes_.push_back(std::move(node));

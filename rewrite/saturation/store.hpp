@@ -50,9 +50,6 @@ struct Node {
   std::optional<Primitive> primitive() const;
 };
 
-/// The free variables of a node whose children have these.
-Variables freeVariablesOf(const Node& node, const std::function<const Variables&(NodeId)>& ofChild);
-
 /// An operation over numbered children.
 struct Application {
   const Operation* operation;
