@@ -41,6 +41,10 @@ const Module& ruleLibrary() {
 #include "embedded/library/products.rise.inc"
         },
         {
+            "raising.rise",
+#include "embedded/library/raising.rise.inc"
+        },
+        {
             "sketches.rise",
 #include "embedded/library/sketches.rise.inc"
         },

@@ -182,7 +182,7 @@ class Evaluator {
   }
 
   std::shared_ptr<const saturation::Sketch> sketchOf(const ast::Node& node, const Scope& scope, const Term& term) {
-    saturation::ProgramNames names;
+    saturation::ProgramNames names{checked_.sizes, {}};
     for (const Symbol& variable : term.freeVariables()) names.variables.insert(variable.name());
     return saturation::readSketch(withArguments(node, scope), user_.module(), names);
   }

@@ -28,7 +28,10 @@ class Checker {
     if (kind == ParameterKind::Alternatives) kind = ParameterKind::Strategy;
     // A sketch is checked when it is read, since it may use the names of the program.
     const bool isSketch = saturation::namesSketch(calleeOf(node).text, scope.catalogue.module());
-    if (kind == ParameterKind::Sketch || (kind == ParameterKind::Any && isSketch)) return;
+    if (kind == ParameterKind::Sketch || (kind == ParameterKind::Any && isSketch)) {
+      if (sizes_ && result.sizes.empty()) result.sizes = sizes_();
+      return;
+    }
     const bool wantsNumber = kind == ParameterKind::Number || kind == ParameterKind::Size;
     const bool mayBeSize = wantsNumber || (kind == ParameterKind::Any && !scope.catalogue.contains(node.text));
     if (mayBeSize && namesSize(node)) return;

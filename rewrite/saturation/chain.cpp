@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "rewrite/normal_form.hpp"
-
 namespace rise::saturation {
 namespace {
 
@@ -60,7 +58,7 @@ bool replays(const Rule& rule, const Term& from, const Term& to, const Place& pl
   const Outcome outcome = rule.apply(from, place);
   if (!outcome) return false;
   Store spellings(place.facts());
-  return spellings.add(normalise(outcome.term)) == spellings.add(normalise(to));
+  return spellings.add(outcome.term) == spellings.add(to);
 }
 
 }  // namespace rise::saturation

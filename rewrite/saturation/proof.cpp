@@ -74,6 +74,12 @@ Facts sharedFacts(const Program& first, const Program& second, const Aligned& al
   return facts;
 }
 
+/// Sharing is no part of a program's meaning.
+Outcome inlineLet(const Term& term, const Place& /*place*/) {
+  if (!term.is(TermKind::Let)) return refusal(Failure::Closeness::Mismatch, term, "it needs a `let`");
+  return {substitute(term.body(), {{term.symbol(), term.bound()}})};
+}
+
 std::vector<ProofStep> replayedSteps(Search& search, NodeId from, NodeId to, const Place& place, Term& start) {
   std::vector<ProofStep> steps;
   start = search.graph().store.termOf(from);
@@ -109,6 +115,7 @@ Proof prove(const Module& module, const Program& first, const Program& second, c
   Derivation derivation(first.body, {}, request.target, {});
 
   Search search(alternativesOf(expression, catalogue, checked, derivation), request.limits, place);
+  search.addTidying({"inline", nullptr, inlineLet});
   const NodeId from = search.add(first.body);
   const NodeId to = search.add(aligned->body);
   proof.report = search.run([&](Snapshot& snapshot) { return snapshot.classOf(from) == snapshot.classOf(to); });

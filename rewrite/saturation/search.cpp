@@ -50,8 +50,17 @@ std::string unusedRules(const Report& report) {
 }
 
 Search::Search(std::vector<Rule> rules, const Limits& limits, const Place& place)
-    : rules_(std::move(rules)), limits_(limits), place_(place), graph_(place.facts()), sizeLimit_(baseTermSize) {
-  rules_.push_back({"normal form", nullptr, [](const Term& term, const Place&) { return Outcome{normalise(term)}; }});
+    : rules_(std::move(rules)),
+      givenRules_(rules_.size()),
+      limits_(limits),
+      place_(place),
+      graph_(place.facts()),
+      sizeLimit_(baseTermSize) {
+  addTidying({"the normal form", nullptr, [](const Term& term, const Place&) { return Outcome{normalise(term)}; }});
+}
+
+void Search::addTidying(Rule rule) {
+  rules_.push_back(std::move(rule));
   records_.resize(rules_.size());
 }
 
@@ -74,7 +83,7 @@ std::vector<Search::Attempt> Search::nextRound(Snapshot& snapshot) {
       }
       return taken < quota;
     };
-    if (rule + 1 < rules_.size()) {
+    if (rule < givenRules_) {
       record.resumesAfter = forEachCandidate(snapshot, rules_[rule].pattern, record.resumesAfter, take);
     } else {
       forEachUntidy(snapshot, take);
@@ -122,7 +131,7 @@ Report Search::finished(Stop stop) {
   std::unordered_set<NodeId> classes;
   for (const NodeId id : graph_.eNodes()) classes.insert(graph_.classOf(id));
   report_.classes = std::ssize(classes);
-  for (std::size_t rule = 0; rule + 1 < rules_.size(); ++rule) {
+  for (std::size_t rule = 0; rule < givenRules_; ++rule) {
     if (records_[rule].hasApplied) continue;
     report_.unused.push_back(records_[rule].closest);
     report_.unused.back().name = rules_[rule].name;

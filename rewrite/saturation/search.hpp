@@ -46,13 +46,15 @@ class Search {
   /// Refers to the place while it lives.
   Search(std::vector<Rule> rules, const Limits& limits, const Place& place);
 
+  /// Adds a rule that is tried only on the terms of `forEachUntidy`, as the one that restores the normal form is.
+  void addTidying(Rule rule);
   /// Adds a term to start from.
   NodeId add(const Term& term);
   /// The goal is asked before the first step and after each batch of them, of a snapshot that measures size.
   Report run(const std::function<bool(Snapshot&)>& isReached);
 
   EGraph& graph() { return graph_; }
-  /// The given rules, and last the one that restores the normal form.
+  /// The given rules, and then those that tidy.
   const std::vector<Rule>& rules() const { return rules_; }
 
  private:
@@ -74,6 +76,7 @@ class Search {
   Report finished(Stop stop);
 
   std::vector<Rule> rules_;
+  std::size_t givenRules_;
   std::vector<Record> records_;
   Limits limits_;
   const Place& place_;

@@ -16,7 +16,7 @@ void collectNumbers(const Term& term, std::unordered_set<const void*>& seen, std
   if (!seen.insert(term.identity()).second) return;
   for (const Term& child : term.children()) collectNumbers(child, seen, numbers);
   if (!term.is(TermKind::Primitive) || term.sizes().empty()) return;
-  const bool isChoice = term.primitive() == Split || term.primitive() == AsVector || isParallelMap(term.primitive());
+  const bool isChoice = term.primitive() == Split || term.primitive() == AsVector;
   if (const auto number = term.size().constant(); number && isChoice) numbers.insert(*number);
 }
 
@@ -24,9 +24,9 @@ bool leadsToward(const TypedRule& rule, const std::vector<Term>& terms) {
   const auto occurs = [&](Primitive primitive) {
     return std::ranges::any_of(terms, [&](const Term& term) { return term.contains(primitive); });
   };
-  // One that applies to any term is worth its many matches only for the sake of a low-level primitive.
-  if (rule.left.is(TermKind::Variable) && !rule.right.contains(Level::Low)) return false;
-  constexpr std::array plain = {Map, Transpose, Join, Zip};
+  // What such a rule makes, others take apart again.
+  if (rule.left.is(TermKind::Variable)) return false;
+  constexpr std::array plain = {Map, ReduceSeq, Transpose, Join, Zip, Take, PadEmpty};
   return std::ranges::all_of(primitives(), [&](const PrimitiveInfo& info) {
     const Primitive primitive = info.primitive;
     return !rule.right.contains(primitive) || rule.left.contains(primitive) || occurs(primitive) ||
