@@ -18,6 +18,8 @@ from formulas import Array
 from ours import Rise
 
 OURS = "rise"
+# The other target for each kind of device. It is timed beside OpenCL, and is no peer.
+OTHER_TARGETS = {"gpu": "cuda", "cpu": "c"}
 # The module and the function of each peer. A module is imported only when its peer is asked for.
 PEERS = {
     "eager": ("peer_torch", "eager"),
@@ -42,7 +44,7 @@ class Row:
 
     def ratio(self) -> float | None:
         """The best peer's time over ours."""
-        peers = [taken for name, taken in self.microseconds.items() if name != OURS]
+        peers = [taken for name, taken in self.microseconds.items() if name in PEERS]
         return min(peers) / self.microseconds[OURS] if peers and OURS in self.microseconds else None
 
     @contextmanager
@@ -98,7 +100,7 @@ def ways_of(name: str, job: Job) -> Iterator[Callable[[], Contender]]:
     return peer(job)
 
 
-def measure(job: Job, sizes: Sizes, folder: Path, rise: Rise | None, peers: list[str], rounds: int) -> Row:
+def measure(job: Job, sizes: Sizes, folder: Path, ours: dict[str, Rise], peers: list[str], rounds: int) -> Row:
     """Each round times each contender in turn, so that a slow spell of the machine falls on all of them."""
     row = Row(job.workload.name, job.workload.group, sizes)
     answer = Answer(job)
@@ -111,8 +113,8 @@ def measure(job: Job, sizes: Sizes, folder: Path, rise: Rise | None, peers: list
             row.errors[name] = max(row.errors.get(name, 0.0), answer.error_of(contender.result()))
             entries.append((name, contender, []))
 
-    if rise:
-        enter(OURS, partial(rise.contender, job, folder, row.details))
+    for name, rise in ours.items():
+        enter(name, partial(rise.contender, job, folder, row.details if name == OURS else {}))
     for name in peers:
         with row.attempt(name):
             for set_up in ways_of(name, job):

@@ -15,11 +15,12 @@ from formulas import Array
 @dataclass(frozen=True)
 class Rise:
     program: Path
+    target: str
     options: list[str]
     strategies: Path | None  # a file whose rules and strategies are brought into scope
 
     def call(self, *arguments: str | Path) -> str:
-        done = subprocess.run([self.program, *arguments, *self.options], capture_output=True, text=True)
+        done = subprocess.run([self.program, *arguments, "--target", self.target, *self.options], capture_output=True, text=True)
         if done.returncode != 0:
             raise RuntimeError(f"rise {arguments[0]} ended with status {done.returncode}: {done.stderr.strip()}")
         return done.stdout
@@ -31,7 +32,7 @@ class Rise:
             imported = os.path.relpath(self.strategies.resolve(), folder.resolve())
             source = folder / source.name
             source.write_text(f'import "{imported}"\n{job.workload.path.read_text()}')
-        outputs = [folder / f"result{position}.npy" for position in range(job.workload.results)]
+        outputs = [folder / f"{self.target}{position}.npy" for position in range(job.workload.results)]
 
         def result() -> Array:
             if not all(output.exists() for output in outputs):

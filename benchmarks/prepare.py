@@ -20,7 +20,7 @@ def share_machine() -> None:
     os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "4"
 
 
-def prepare_one(name: str, sizes: Sizes, device: str, folder: Path, rise: Rise | None, peers: list[str]) -> None:
+def prepare_one(name: str, sizes: Sizes, device: str, folder: Path, ours: list[Rise], peers: list[str]) -> None:
     """Whatever fails here is tried again, and reported, when the workload is measured."""
     job = Job.in_folder(folder, next(workload for workload in WORKLOADS if workload.name == name), sizes, device)
     for peer in peers:
@@ -28,12 +28,12 @@ def prepare_one(name: str, sizes: Sizes, device: str, folder: Path, rise: Rise |
             for set_up in ways_of(peer, job):
                 set_up().result()
         release_memory()
-    if rise:
+    for rise in ours:
         rise.contender(job, folder, {}).result()
 
 
 def prepare(
-    sizes: dict[str, Sizes], device: str, folder: Path, rise: Rise | None, peers: dict[str, list[str]], processes: int
+    sizes: dict[str, Sizes], device: str, folder: Path, ours: list[Rise], peers: dict[str, list[str]], processes: int
 ) -> None:
     """Each workload that `sizes` names gets a folder of its name. Returns once all processes have left the device."""
     os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(folder / "jax"))
@@ -42,7 +42,7 @@ def prepare(
         # The longest programs come last in the catalogue.
         for name in reversed(sizes):
             caching = [peer for peer in peers[name] if peer in CACHING_PEERS]
-            pool.submit(prepare_one, name, sizes[name], device, folder / name, rise, caching)
+            pool.submit(prepare_one, name, sizes[name], device, folder / name, ours, caching)
         # Importing takes seconds, which are free now.
         for peer in {peer for some in peers.values() for peer in some}:
             with suppress(ImportError):

@@ -16,7 +16,7 @@ os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 import report
 from catalogue import BLOCKS, GALLERY, PIPELINES, WORKLOADS, Sizes, Workload
 from contender import Job
-from measure import OURS, PEERS, Row, measure
+from measure import OTHER_TARGETS, OURS, PEERS, Row, measure
 from ours import Rise
 from prepare import prepare
 
@@ -51,6 +51,7 @@ def parse() -> argparse.Namespace:
     add("names", nargs="*", metavar="WORKLOAD", help=f"of {', '.join(names)}; all by default")
     add("--peers", type=peer_list, help=f"some of {','.join(PEERS)}, or none; by default those for the device")
     add("--peers-only", action="store_true", help="leave rise out")
+    add("--opencl-only", action="store_true", help="leave out the CUDA or C target")
     add("--size", type=size, action="append", default=[], metavar="NAME=N", help="replaces a size; repeatable")
     add("--strategy", help="passed on to rise")
     add("--import", dest="strategies", type=Path, metavar="FILE", help="a .rise file with strategies to use")
@@ -87,9 +88,12 @@ def main() -> int:
     flags = ["--device", device]
     flags += ["--strategy", options.strategy] if options.strategy else []
     flags += ["--generic"] if options.generic else []
-    rise = None if options.peers_only else Rise(options.rise.resolve(), flags, options.strategies)
+    targets = {OURS: "opencl"} | ({} if options.opencl_only else {f"{OURS} {OTHER_TARGETS[device]}": OTHER_TARGETS[device]})
+    ours = {name: Rise(options.rise.resolve(), target, flags, options.strategies) for name, target in targets.items()}
+    if options.peers_only:
+        ours.clear()
     peers = {workload.name: peers_of(workload, options) for workload in options.workloads}
-    contenders = [OURS] * bool(rise) + [name for name in PEERS if any(name in some for some in peers.values())]
+    contenders = list(ours) + [name for name in PEERS if any(name in some for some in peers.values())]
     sizes = {workload.name: sizes_of(workload, options) for workload in options.workloads}
     rounds = options.rounds or DEFAULT_ROUNDS[device]
     jobs = min(len(sizes), options.jobs or (len(os.sched_getaffinity(0)) if device == "gpu" else 1))
@@ -97,14 +101,14 @@ def main() -> int:
     rows = []
     with tempfile.TemporaryDirectory(prefix="rise-benchmark-") as scratch:
         if jobs > 1:
-            prepare(sizes, device, Path(scratch), rise, peers, jobs)
+            prepare(sizes, device, Path(scratch), list(ours.values()), peers, jobs)
         print(report.heading(contenders), flush=True)
         for workload in options.workloads:
             folder = Path(scratch, workload.name)
             row = Row(workload.name, workload.group, sizes[workload.name])
             with row.attempt("the float64 answer"):
                 job = Job.in_folder(folder, workload, row.sizes, device)
-                row = measure(job, row.sizes, folder, rise, peers[workload.name], rounds)
+                row = measure(job, row.sizes, folder, ours, peers[workload.name], rounds)
             shutil.rmtree(folder, ignore_errors=True)
             rows.append(row)
             print(report.row_line(row, contenders), flush=True)

@@ -21,8 +21,9 @@ constexpr const char* opening = R"(#ifndef bool
 #define false 0
 #endif
 
-// Vectors are passed only to functions of this file.
+// Vectors are passed only to functions of this file, and a program may compare what it likes.
 #pragma GCC diagnostic ignored "-Wpsabi"
+#pragma GCC diagnostic ignored "-Wtautological-compare"
 )";
 
 /// Starting threads takes about as long as this many statements.
@@ -188,9 +189,13 @@ class C final : public Dialect {
     if (!isSerial) parameters.push_back({KernelParameter::Kind::Size, "const long", "first"});
     if (!isSerial) parameters.push_back({KernelParameter::Kind::Size, "const long", "last"});
     lines.open(signature("static __attribute__((noinline)) void " + kernel.name + "_groups", parameters, "restrict"));
-    frame.printSizes();
     const std::string& type = frame.indices.type();
     const bool hasRows = kernel.groups[1] * kernel.groups[2] != 1;
+    std::set<Symbol> used = loops::freeSymbols(kernel.body);
+    if (hasRows) collectVariables(kernel.groups[0], used);
+    const auto isOfRows = [](const loops::WorkItemId& id) { return id.dimension > 0; };
+    if (kernel.groups[2] != 1 && std::ranges::any_of(kernel.ids, isOfRows)) collectVariables(kernel.groups[1], used);
+    frame.printSizes(used);
     if (hasRows) {
       lines.add(fmt::format("const long width = {};", frame.indices(kernel.groups[0]).code));
       lines.open("for (long row = first / width; row * width < last; ++row)");
@@ -233,7 +238,7 @@ class C final : public Dialect {
     const Size work = loops::workOfGroup(kernel, leastSharedWork);
     std::set<Symbol> used;
     for (const Size& size : {work, kernel.groups[0], kernel.groups[1], kernel.groups[2]}) collectVariables(size, used);
-    for (const Symbol& size : used) lines.add(frame.indices.declare(size, frame.indices.argumentFor(size)));
+    frame.printSizes(used);
     Text groups = converted("long", frame.indices(kernel.groups[0]));
     for (const Size& count : std::span(kernel.groups).subspan(1)) {
       if (count != 1) groups = infix(groups, "*", frame.indices(count));

@@ -117,7 +117,7 @@ class Cuda final : public Dialect {
     const auto& [x, y, z] = kernel.workGroupSize;
     frame.lines.add(fmt::format(R"(extern "C" __global__ __launch_bounds__({}))", x * y * z));
     frame.lines.open(signature("void " + kernel.name, frame.parameters, "__restrict__"));
-    frame.printSizes();
+    frame.printSizes({frame.kernel.sizes.begin(), frame.kernel.sizes.end()});
     for (const loops::WorkItemId& id : kernel.ids)
       frame.lines.add(frame.indices.declare(id.symbol, valueOf(id, frame)));
     frame.printBody();

@@ -30,8 +30,8 @@ struct KernelFrame {
   std::vector<KernelParameter> parameters;
   Indices& indices;
   Lines& lines;
-  /// Declares the sizes in the type of indices, from the parameters.
-  std::function<void()> printSizes;
+  /// Declares those of the kernel's sizes that are among the given symbols, in the type of indices.
+  std::function<void(const std::set<Symbol>&)> printSizes;
   std::function<void()> printBody;
 };
 

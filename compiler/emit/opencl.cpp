@@ -127,7 +127,7 @@ class OpenCl final : public Dialect {
     const auto& [x, y, z] = frame.kernel.workGroupSize;
     frame.lines.add(fmt::format("__kernel __attribute__((reqd_work_group_size({}, {}, {})))", x, y, z));
     frame.lines.open(signature("void " + frame.kernel.name, frame.parameters, "restrict"));
-    frame.printSizes();
+    frame.printSizes({frame.kernel.sizes.begin(), frame.kernel.sizes.end()});
     for (const loops::WorkItemId& id : frame.kernel.ids) {
       using enum loops::LoopKind;
       const char* kind = id.kind == Global ? "global" : id.kind == Local ? "local" : "group";

@@ -37,8 +37,10 @@ std::vector<KernelParameter> KernelPrinter::parameters() {
 }
 
 std::string KernelPrinter::print() {
-  const auto printSizes = [&] {
-    for (const Symbol& size : kernel_.sizes) lines_.add(index_.declare(size, index_.argumentFor(size)));
+  const auto printSizes = [&](const std::set<Symbol>& wanted) {
+    for (const Symbol& size : kernel_.sizes) {
+      if (wanted.contains(size)) lines_.add(index_.declare(size, index_.argumentFor(size)));
+    }
   };
   dialect_.print({kernel_, parameters(), index_, lines_, printSizes, [&] { print(kernel_.body); }});
   return lines_.text();

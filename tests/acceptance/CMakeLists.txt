@@ -10,13 +10,14 @@ find_program(PYTHON_WITH_NUMPY python3 VALIDATOR rise_has_numpy)
 
 set(opencl --target opencl)
 set(interp --target interp)
+set(c --target c)
 set(generic --generic)
 set(gpu --optimize-for gpu)
 set(oclgrind --oclgrind)
 set(gpu-oclgrind --optimize-for gpu --oclgrind)
 
 foreach(group language lowlevel strategies errors files workloads)
-  foreach(mode opencl interp generic gpu oclgrind gpu-oclgrind)
+  foreach(mode opencl c interp generic gpu oclgrind gpu-oclgrind)
     # Reading files does not depend on the code that is generated.
     if(group STREQUAL files AND NOT mode MATCHES "^(opencl|interp)$")
       continue()

@@ -9,6 +9,7 @@
 #include "interpreter/interpreter.hpp"
 #include "sample.hpp"
 #include "support/catch.hpp"
+#include "support/folder.hpp"
 #include "support/source.hpp"
 
 using namespace rise;
@@ -71,10 +72,11 @@ std::optional<Failure> failureOf(const Sample& sample, Devices& devices, const C
   }
 }
 
-void trySamples(std::uint64_t rounds, std::int64_t budget, const Comparison& compare) {
+void trySamples(Backend backend, std::uint64_t rounds, std::int64_t budget, const Comparison& compare) {
   Devices devices;
   for (const std::uint64_t seed : seeds(rounds)) {
     Sample sample = sampleFor(seed, budget);
+    sample.options.backend = backend;
     std::optional<Failure> failure;
     const auto fails = [&](const Sample& candidate) {
       std::optional<Failure> found;
@@ -134,13 +136,52 @@ Text readBack(const Job& job, const Compiled& compiled, const Arguments& argumen
   return job.disagreement(interpret(program, sizes, arguments.inputs, FloatMode::Default), expected, tolerance);
 }
 
+Text builtByOthers(const Job& /*job*/, const Compiled& compiled, const Arguments& /*arguments*/,
+                   std::span<const Tensor> /*expected*/) {
+  const Folder folder;
+  folder.write("kernels.c", compiled.source.text);
+  for (const char* compiler : {"gcc", "clang-19"}) {
+    const std::string command = fmt::format("cd {} && {} -std=c11 -O2 -Wall -Werror -fopenmp -c kernels.c 2>log",
+                                            folder.path().string(), compiler);
+    if (std::system(command.c_str()) != 0) return folder.read("log");
+  }
+  return std::nullopt;
+}
+
+Text builtByNvrtc(const Job& job, const Compiled& compiled, const Arguments& /*arguments*/,
+                  std::span<const Tensor> /*expected*/) {
+  job.translate(compiled, RISE_CHECKED);
+  return std::nullopt;
+}
+
 }  // namespace
 
 TEST_CASE("a random program, rewritten and printed, reads back with the same meaning", "[fuzz][printed]") {
-  trySamples(150, 5'000, readBack);
+  trySamples(Backend::OpenCl, 150, 5'000, readBack);
 }
 
 TEST_CASE("a random program gives the interpreter's results on the device", "[fuzz][device]") {
   // Oclgrind builds quickly and runs slowly.
-  trySamples(isSimulated() ? 150 : 20, isSimulated() ? 30'000 : 2'000'000, onDevice);
+  trySamples(Backend::OpenCl, isSimulated() ? 150 : 20, isSimulated() ? 30'000 : 2'000'000, onDevice);
+}
+
+TEST_CASE("a random program gives the interpreter's results on the C target", "[fuzz][c]") {
+  trySamples(Backend::C, 60, 2'000'000, onDevice);
+}
+
+TEST_CASE("a random program's C builds with GCC and Clang, and they warn of nothing", "[fuzz][warnings]") {
+  trySamples(Backend::C, 20, 5'000, builtByOthers);
+}
+
+TEST_CASE("a random program's CUDA builds where NVRTC is installed, and runs where there is a GPU", "[fuzz][cuda]") {
+  rise_text* text = nullptr;
+  const Owned<rise_error, rise_error_free> error(rise_translate(RISE_CUDA, "", "", RISE_CHECKED, &text));
+  rise_text_free(text);
+  if (error && rise_error_status(error.get()) == RISE_NO_DEVICES) {
+    WARN(rise_error_message(error.get()));
+  } else if (Devices().exist(RISE_CUDA)) {
+    trySamples(Backend::Cuda, 40, 2'000'000, onDevice);
+  } else {
+    trySamples(Backend::Cuda, 40, 5'000, builtByNvrtc);
+  }
 }

@@ -80,9 +80,13 @@ std::string Sample::source() const {
     if (body.find(name) != std::string::npos) parameters += fmt::format(", {}: {}", name, toString(type));
   }
   return fmt::format(
-      "// test: random k={} m={} n={} in {}..{}\n// options: --optimize-for {}{}{}\n// strategy: {}\ndef main({}) =\n  "
+      "// test: random k={} m={} n={} in {}..{}\n// options: {}--optimize-for {}{}{}\n// strategy: {}\ndef main({}) "
+      "=\n  "
       "{}\n",
       sizes.at("k"), sizes.at("m"), sizes.at("n"), inputRange.low, inputRange.high,
+      options.backend == Backend::C      ? "--target c "
+      : options.backend == Backend::Cuda ? "--target cuda "
+                                         : "",
       options.optimiseFor == DeviceKind::Gpu ? "gpu" : "cpu",
       options.specialisation == Specialisation::Generic ? " --generic" : "",
       options.floatMode == FloatMode::Strict ? " --strict-fp" : "", *options.strategy, parameters, body);
