@@ -8,9 +8,15 @@ namespace rise::emit {
 using namespace loops;
 
 std::string KernelPrinter::errorRecordType() {
-  const char* record =
-      "typedef struct {\n  int check;\n  int is_unsigned;\n  long index;\n  long length;\n} error_record;\n";
+  const std::string record = fmt::format(
+      "typedef struct {{\n  int check;\n  int is_unsigned;\n  {0} index;\n  {0} length;\n}} error_record;\n",
+      dialect_.hostIntegerType());
   return "volatile " + dialect_.pointerType(AddressSpace::Global, dialect_.need("error_record", record));
+}
+
+ScalarType KernelPrinter::checkedType(const BindIndex& bind) const {
+  const bool isNarrow = bytesOf(typeOf(bind.value)) <= 4 || std::holds_alternative<Size>(bind.value);
+  return isNarrow && !dialect_.has64Bits() ? index_.scalarType() : ScalarType::I64;
 }
 
 void KernelPrinter::printReport(const BindIndex& bind, const std::string& failed, const std::string& wanted) {
@@ -18,8 +24,13 @@ void KernelPrinter::printReport(const BindIndex& bind, const std::string& failed
                                              {std::to_string(bind.check)});
   lines_.open(fmt::format("if ({}{} == 0)", failed, claim.code));
   lines_.add(fmt::format("error->is_unsigned = {};", typeOf(bind.value) == ScalarType::U64 ? 1 : 0));
-  lines_.add(fmt::format("error->index = {};", wanted));
-  lines_.add(fmt::format("error->length = {};", index_(bind.length).code));
+  const auto store = [&](const char* member, const std::string& value, bool hasSign) {
+    if (dialect_.has64Bits()) return lines_.add(fmt::format("error->{} = {};", member, value));
+    if (hasSign) lines_.add(fmt::format("error->{} = (int2)((int)({}) >> 31);", member, value));
+    lines_.add(fmt::format("error->{}{} = {};", member, lowWord, value));
+  };
+  store("index", wanted, isSigned(typeOf(bind.value)));
+  store("length", index_(bind.length).code, false);
   lines_.close();
 }
 
@@ -29,7 +40,7 @@ void KernelPrinter::printLanes(const BindIndex& bind, int lanes) {
   const Variable indices{bind.index, index_.scalarType(), lanes};
   const auto narrowed = [&](const Text& vector) { return dialect_.convert(indices.type, lanes, vector); };
   if (bind.isInside) return declare(indices, narrowed(operand(bind.value)));
-  const Variable wide{Symbol::fresh("wanted"), ScalarType::U64, lanes};
+  const Variable wide{Symbol::fresh("wanted"), bitsTypeOf(checkedType(bind)), lanes};
   declare(wide, dialect_.convert(wide.type, lanes, operand(bind.value)));
   const Text length = converted(dialect_.valueType(wide.type), index_(bind.length));
   const Variable inside{Symbol::fresh("inside"), ScalarType::Bool, lanes};
@@ -51,11 +62,11 @@ void KernelPrinter::printLanes(const BindIndex& bind, int lanes) {
 
 void KernelPrinter::printOne(const BindIndex& bind) {
   if (lanesOf(bind.value) > 1) return printLanes(bind, lanesOf(bind.value));
-  if (bind.isInside) return lines_.add(index_.declare(bind.index, operand(bind.value).code));
-  const Variable wide{Symbol::fresh("wanted"), ScalarType::I64};
-  declare(wide, converted("long", operand(bind.value)));
+  if (bind.isInside) return lines_.add(index_.declare(bind.index, castTo(index_.scalarType(), bind.value).code));
+  const Variable wide{Symbol::fresh("wanted"), checkedType(bind)};
+  declare(wide, castTo(wide.type, bind.value));
   const std::string wanted = name(wide.symbol);
-  const std::string bits = dialect_.valueType(ScalarType::U64);
+  const std::string bits = dialect_.valueType(bitsTypeOf(wide.type));
   const Text inside = infix(converted(bits, {wanted}), "<", converted(bits, index_(bind.length)));
   if (uses_[bind.index] != 0) lines_.add(index_.declare(bind.index, conditional(inside, {wanted}, {"0"}).code));
   if (bind.check == 0) return;

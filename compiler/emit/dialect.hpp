@@ -3,6 +3,7 @@
 // been rounded.
 #pragma once
 
+#include <bit>
 #include <functional>
 #include <memory>
 #include <set>
@@ -13,6 +14,9 @@
 namespace rise::emit {
 
 class Indices;
+
+/// Of the two words in which a device without 64-bit integers gets one of the host's.
+inline constexpr const char* lowWord = std::endian::native == std::endian::little ? ".x" : ".y";
 
 enum class Inlining { Free, Always, Never };
 
@@ -45,6 +49,10 @@ class Dialect {
 
   const Target& target() const { return target_; }
   virtual std::string buildOptions() const = 0;
+  /// What stands before the preamble, once the kernels are printed.
+  virtual std::string heading() const { return ""; }
+  /// Whether the kernels may rely on NVIDIA's hardware. The caller then does so, and the heading says that.
+  virtual bool takePtx() { return target_.capabilities.has(Capability::InlinePtx); }
 
   /// Adds a pragma, type or function to the preamble unless it is there, and returns its name.
   std::string need(const std::string& name, const std::string& definition);
@@ -55,6 +63,9 @@ class Dialect {
 
   /// The type of a value, and of an element in memory.
   virtual std::string valueType(ScalarType type, int lanes = 1);
+  bool has64Bits() const { return target_.capabilities.has(Capability::Integers64); }
+  /// What holds the host's 64-bit integers: two words on a device without them.
+  std::string hostIntegerType() { return has64Bits() ? valueType(ScalarType::I64) : valueType(ScalarType::I32, 2); }
   std::string memoryType(ScalarType type);
   /// A vector that need only be aligned as its elements are.
   std::string unalignedType(ScalarType type, int lanes);
@@ -96,6 +107,8 @@ class Dialect {
   /// Of a `volatile uint` in global memory. `storeAtomically` gives a statement.
   virtual Text loadAtomically(const Text& pointer) = 0;
   virtual std::string storeAtomically(const Text& pointer, const Text& value) = 0;
+  /// The value of such a word where that is cheap to load, and otherwise 0.
+  virtual Text guessWord(const Text& /*pointer*/) { return {"0"}; }
 
   virtual std::string barrier(const loops::Barrier& barrier) = 0;
   virtual std::string unrollPragma(int count);

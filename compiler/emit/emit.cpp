@@ -17,7 +17,7 @@ KernelSource emitKernels(const loops::Plan& plan, loops::IndexWidth width) {
   for (const loops::Kernel& kernel : plan.kernels) {
     kernels += (kernels.empty() ? "" : "\n") + emit::KernelPrinter(*dialect, kernel, width, buffers).print();
   }
-  return {dialect->preamble() + kernels, dialect->buildOptions()};
+  return {dialect->heading() + dialect->preamble() + kernels, dialect->buildOptions()};
 }
 
 }  // namespace rise

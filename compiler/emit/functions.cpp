@@ -83,7 +83,7 @@ std::string nearWaves(const Floats& floats) {
   const std::string pair = floats.pairType();
   const char* isOdd = "(count & 1u) != 0u";
   const char* flips = "(count & 2u) != 0u";
-  const std::string turn = floats.dialect.target().capabilities.has(Capability::InlinePtx) && floats.lanes == 1
+  const std::string turn = floats.lanes == 1 && floats.dialect.takePtx()
                                ? nvidiaTurn
                                : fmt::format(portableTurn, floats.type(), pair, floats.where(isOdd, "c", "s"),
                                              floats.where(isOdd, "-s", "c"), floats.where(flips, "-sine", "sine"),
@@ -200,19 +200,18 @@ std::string rootOfNormal(Dialect& dialect, Primitive root) {
 std::string streamingStore(Dialect& dialect, ScalarType type, int lanes) {
   constexpr const char* body = R"({{
 #ifdef __clang__
-  if (({0})to % sizeof value == 0) {{
-    __builtin_nontemporal_store(value, ({1})to);
+  if ((__SIZE_TYPE__)to % sizeof value == 0) {{
+    __builtin_nontemporal_store(value, ({0})to);
     return;
   }}
 #endif
-  *({2})to = value;
+  *({1})to = value;
 }})";
   const std::string vector = dialect.valueType(type, lanes);
   const auto global = [&](const std::string& element) { return dialect.pointerType(AddressSpace::Global, element); };
   return dialect.function(
       "void", "stream_" + vector, fmt::format("{} to, {} value", global(dialect.valueType(type)), vector),
-      fmt::format(body, dialect.valueType(ScalarType::U64), global(vector), global(dialect.unalignedType(type, lanes))),
-      Inlining::Always);
+      fmt::format(body, global(vector), global(dialect.unalignedType(type, lanes))), Inlining::Always);
 }
 
 std::set<Symbol> normalValuesOf(const Block& block) {

@@ -1,5 +1,7 @@
-// OpenCL C 1.2.
-#include <fmt/core.h>
+// OpenCL C 1.1. What a program cannot do without, and what only serves it better, is listed in its first lines, from
+// which the runtime chooses the language and the options for each device.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 
@@ -14,18 +16,30 @@ using enum Primitive;
 class OpenCl final : public Dialect {
  public:
   explicit OpenCl(const Target& target) : Dialect(target) {
-    if (target.floatMode == FloatMode::Strict) need("FP_CONTRACT", "#pragma OPENCL FP_CONTRACT OFF\n");
+    if (target.floatMode != FloatMode::Strict) return;
+    need("FP_CONTRACT", "#pragma OPENCL FP_CONTRACT OFF\n");
+    preferred_.insert("exact-division");
   }
 
   std::string buildOptions() const override {
-    const FloatMode mode = target().floatMode;
-    return std::string("-cl-std=CL1.2") + (mode == FloatMode::Strict ? " -cl-fp32-correctly-rounded-divide-sqrt"
-                                           : mode == FloatMode::Fast ? " -cl-unsafe-math-optimizations"
-                                                                     : "");
+    return target().floatMode == FloatMode::Fast ? "-cl-unsafe-math-optimizations" : "";
+  }
+
+  std::string heading() const override {
+    const auto line = [](const char* key, const std::set<std::string>& words) {
+      return words.empty() ? "" : fmt::format("// {}: {}\n", key, fmt::join(words, " "));
+    };
+    return line("needs", needed_) + line("prefers", preferred_);
+  }
+
+  bool takePtx() override {
+    if (Dialect::takePtx()) needed_.insert("inline-ptx");
+    return Dialect::takePtx();
   }
 
   std::string valueType(ScalarType type, int lanes) override {
-    if (type == ScalarType::F64) enable("cl_khr_fp64");
+    if (type == ScalarType::F64) enable("doubles", "cl_khr_fp64");
+    if (type == ScalarType::I64 || type == ScalarType::U64) needed_.insert("integers64");
     return nameOfType(type, lanes);
   }
 
@@ -94,21 +108,23 @@ class OpenCl final : public Dialect {
   }
 
   std::optional<std::string> addToFloat(AddressSpace space, const Text& pointer, const Text& value) override {
-    if (!hasPtx()) return std::nullopt;
+    if (!takePtx()) return std::nullopt;
     return fmt::format(R"(asm volatile("red.{}.add.f32 [%0], %1;" : : "l"({}), "f"({}) : "memory");)",
                        space == AddressSpace::Local ? "shared" : "global", pointer.code, value.code);
   }
 
   Text compareAndSwap(ScalarType type, const Text& pointer, const Text& expected, const Text& desired) override {
     const bool isWide = bytesOf(type) == 8;
-    if (isWide) enable("cl_khr_int64_base_atomics");
+    if (isWide) enable("atomics64", "cl_khr_int64_base_atomics");
     return call(isWide ? "atom_cmpxchg" : "atomic_cmpxchg", std::array{pointer, expected, desired});
   }
 
   Text loadAtomically(const Text& pointer) override {
     // On NVIDIA a volatile load is a relaxed atomic one, and does not queue behind the others of its word.
-    return hasPtx() ? prefix("*", pointer) : call("atomic_or", std::array{pointer, Text{"0"}});
+    return takePtx() ? prefix("*", pointer) : loadOr(pointer, call("atomic_or", std::array{pointer, Text{"0"}}));
   }
+
+  Text guessWord(const Text& pointer) override { return takePtx() ? loadAtomically(pointer) : loadOr(pointer, {"0"}); }
 
   std::string storeAtomically(const Text& pointer, const Text& value) override {
     return call("atomic_xchg", std::array{pointer, value}).code + ";";
@@ -144,11 +160,27 @@ class OpenCl final : public Dialect {
                                          : "";
   }
 
-  void enable(const std::string& extension) {
+  void enable(const std::string& capability, const std::string& extension) {
+    needed_.insert(capability);
     need(extension, fmt::format("#pragma OPENCL EXTENSION {} : enable\n", extension));
   }
 
-  bool hasPtx() const { return target().capabilities.has(Capability::InlinePtx); }
+  /// An atomic load where the device has one, which unlike an update leaves the word in other cores' caches.
+  Text loadOr(const Text& pointer, const Text& otherwise) {
+    preferred_.insert("atomic-loads");
+    return call(need("LOAD_OR", R"(#if __OPENCL_C_VERSION__ >= 200
+#define LOAD_OR(word, otherwise) \
+  atomic_load_explicit((volatile __global atomic_uint*)(word), memory_order_relaxed, memory_scope_device)
+#else
+#define LOAD_OR(word, otherwise) (otherwise)
+#endif
+)"),
+                std::array{pointer, otherwise});
+  }
+
+  /// Capabilities, as the runtime names them.
+  std::set<std::string> needed_;
+  std::set<std::string> preferred_;
 };
 
 }  // namespace

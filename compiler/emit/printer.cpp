@@ -16,8 +16,7 @@ using Binding = Text::Binding;
 KernelPrinter::KernelPrinter(Dialect& dialect, const Kernel& kernel, IndexWidth width, const Buffers& planBuffers)
     : dialect_(dialect), kernel_(kernel), index_(dialect, width, kernel.facts), operations_(dialect) {
   for (const Symbol& symbol : kernel.buffers) buffers_[symbol] = planBuffers.at(symbol);
-  if (dialect.target().capabilities.has(Capability::InlinePtx) && dialect.target().floatMode == FloatMode::Default)
-    normal_ = normalValuesOf(kernel.body);
+  if (dialect.target().floatMode == FloatMode::Default) normal_ = normalValuesOf(kernel.body);
   visitStatements(kernel.body, [&](const Statement& statement) {
     forEachUse(statement, [&](const Symbol& symbol) { ++uses_[symbol]; });
   });
@@ -31,7 +30,8 @@ std::vector<KernelParameter> KernelPrinter::parameters() {
     const std::string type = dialect_.pointerType(AddressSpace::Global, dialect_.memoryType(buffers_.at(symbol)->type));
     all.push_back({Kind::Buffer, (written.contains(symbol) ? "" : "const ") + type, name(symbol)});
   }
-  for (const Symbol& size : kernel_.sizes) all.push_back({Kind::Size, "const long", index_.argumentFor(size)});
+  for (const Symbol& size : kernel_.sizes)
+    all.push_back({Kind::Size, "const " + dialect_.hostIntegerType(), index_.argumentFor(size)});
   if (kernel_.canFail) all.push_back({Kind::ErrorRecord, errorRecordType(), "error"});
   return all;
 }
@@ -39,7 +39,8 @@ std::vector<KernelParameter> KernelPrinter::parameters() {
 std::string KernelPrinter::print() {
   const auto printSizes = [&](const std::set<Symbol>& wanted) {
     for (const Symbol& size : kernel_.sizes) {
-      if (wanted.contains(size)) lines_.add(index_.declare(size, index_.argumentFor(size)));
+      if (wanted.contains(size))
+        lines_.add(index_.declare(size, index_.argumentFor(size) + (dialect_.has64Bits() ? "" : lowWord)));
     }
   };
   dialect_.print({kernel_, parameters(), index_, lines_, printSizes, [&] { print(kernel_.body); }});
@@ -56,13 +57,18 @@ Text KernelPrinter::operand(const Operand& value, int lanes) {
                    return used.text;
                  },
                  [&](const Scalar& scalar) { return operations_.literal(scalar); },
-                 [&](const Size& size) { return converted("long", index_(size)); },
+                 [&](const Size& size) { return converted(dialect_.valueType(ScalarType::I64), index_(size)); },
                  [&](const Condition& condition) {
                    return Text{toString(condition, [&](const Size& size) { return index_(size).code; }),
                                condition.isComparison() ? Binding::Comparison : Binding::Bits};
                  }};
   const Text text = std::visit(visitor, value);
   return lanesOf(value) < lanes ? operations_.spread(typeOf(value), lanes, text) : text;
+}
+
+Text KernelPrinter::castTo(ScalarType type, const Operand& value) {
+  const auto* size = std::get_if<Size>(&value);
+  return converted(dialect_.valueType(type), size != nullptr ? index_(*size) : operand(value));
 }
 
 void KernelPrinter::declare(const Variable& variable, const Text& value) {
@@ -130,6 +136,10 @@ void KernelPrinter::printInside(const Statement& statement, const Block& block, 
 }
 
 void KernelPrinter::printOne(const Compute& compute) {
+  const ScalarType type = compute.result.type;
+  const bool castsIndex = compute.primitive == Primitive::Cast && std::holds_alternative<Size>(compute.operands[0]);
+  if (castsIndex && compute.result.lanes == 1 && type != ScalarType::Bool && type != ScalarType::F16)
+    return define(compute.result, castTo(type, compute.operands[0]));
   // C spreads a scalar beside a vector by itself, though not in a call or a reinterpretation.
   const bool spreads = isFloat(compute.result.type) && compute.primitive <= Primitive::Div;
   const auto operands = mapped(
@@ -144,7 +154,7 @@ void KernelPrinter::printOne(const Compute& compute) {
     return define(compute.result, call(exponential(dialect_, compute.result.lanes), operands));
   }
   const bool isRoot = compute.primitive == Primitive::Sqrt || compute.primitive == Primitive::Rsqrt;
-  if (isRoot && first != nullptr && first->lanes == 1 && normal_.contains(first->symbol)) {
+  if (isRoot && first != nullptr && first->lanes == 1 && normal_.contains(first->symbol) && dialect_.takePtx()) {
     return define(compute.result, call(rootOfNormal(dialect_, compute.primitive), operands));
   }
   define(compute.result, operations_.compute(compute, operands));

@@ -29,6 +29,8 @@ class KernelPrinter {
   const std::string& name(const Symbol& symbol) { return index_.name(symbol); }
   std::vector<KernelParameter> parameters();
   Text operand(const loops::Operand& value, int lanes = 1);
+  /// C's cast of a scalar. An index does not pass through 64 bits, which a device may lack.
+  Text castTo(ScalarType type, const loops::Operand& value);
   void declare(const loops::Variable& variable, const Text& value);
   void define(const loops::Variable& variable, Text value);
   /// Names the values that still wait for their use: all of them, or those that read this buffer.
@@ -63,6 +65,8 @@ class KernelPrinter {
   void printOne(const loops::BindIndex& bind);
   void printLanes(const loops::BindIndex& bind, int lanes);
   void printReport(const loops::BindIndex& bind, const std::string& failed, const std::string& wanted);
+  /// The type in which an index is compared with the length.
+  ScalarType checkedType(const loops::BindIndex& bind) const;
   std::string errorRecordType();
 
   Dialect& dialect_;

@@ -216,7 +216,9 @@ Operand Code::isWithin(const Value& index, const Size& length) {
   }
   if (ranges_.provesWithin(index.operand, length, facts())) return Condition();
   // A negative index becomes a huge one.
-  const auto widened = [&](const Value& value) { return compute(Primitive::Cast, std::array{value}, ScalarType::U64); };
+  const bool isNarrow = bytesOf(loops::typeOf(index.operand)) <= 4 && facts().proves(atMost(length, INT32_MAX));
+  const ScalarType bits = isNarrow ? ScalarType::U32 : ScalarType::U64;
+  const auto widened = [&](const Value& value) { return compute(Primitive::Cast, std::array{value}, bits); };
   return compute(Primitive::Less, std::array{widened(index), widened(scalarValue(length))}, ScalarType::Bool).operand;
 }
 

@@ -102,9 +102,9 @@ void apply(const Comment& comment, Case& test) {
     test.options += comment.text + ' ';
   } else if (comment.key == "avoided") {
     test.avoided = comment.text;
-  } else if (comment.key != "needs") {
+  } else if (comment.key != "needs" && comment.key != "prefers") {
     userError(comment.span, "a case has no setting '" + comment.key + "'",
-              {"there are input, output, groups, work-group, tolerance, options, needs and avoided"});
+              {"there are input, output, groups, work-group, tolerance, options, needs, prefers and avoided"});
   }
 }
 

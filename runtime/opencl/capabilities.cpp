@@ -27,16 +27,15 @@ bool hasFeature(cl_device_id device, std::string_view name) {
   return std::ranges::any_of(features, [&](const cl_name_version& feature) { return feature.name == name; });
 }
 
-/// The words of the `// needs:` lines among the comments that open a source.
-std::vector<std::string> needsOf(const std::string& source) {
-  constexpr std::string_view mark = "// needs:";
-  std::vector<std::string> needs;
+/// The words of the lines with this mark among the comments that open a source.
+std::vector<std::string> listedIn(const std::string& source, std::string_view mark) {
+  std::vector<std::string> listed;
   std::istringstream lines(source);
   for (std::string line; std::getline(lines >> std::ws, line) && line.starts_with("//");) {
     std::istringstream words(line.starts_with(mark) ? line.substr(mark.size()) : "");
-    for (std::string word; words >> word;) needs.push_back(word);
+    for (std::string word; words >> word;) listed.push_back(word);
   }
-  return needs;
+  return listed;
 }
 
 }  // namespace
@@ -91,23 +90,30 @@ void Support::checkUsable(cl_device_id device) const {
           "its floats do not round to the nearest, or have no infinities");
 }
 
-std::string Support::languageOptionFor(const std::string& source, const std::string& options,
-                                       const std::string& deviceName) const {
-  int wanted = std::min(language, 12);
-  std::string lacking;
-  for (const std::string& word : needsOf(source)) {
+std::string Support::optionsFor(const std::string& source, std::string options, const std::string& deviceName) const {
+  std::uint32_t used = 0;
+  // Gives the meaning of a word where the device lacks it.
+  const auto use = [&](const std::string& word) {
     const auto* named = std::ranges::find(capabilityNames, word, &CapabilityName::word);
-    const bool isCapability = named != capabilityNames.end();
-    if (!isCapability && !word.starts_with("cl")) {
-      fail(RISE_BUILD_FAILED, "the kernels need '" + word + "', which is neither a capability nor an extension");
+    if (named != capabilityNames.end()) {
+      used |= named->capability & capabilities;
+      return std::string((named->capability & capabilities) != 0 ? "" : named->meaning);
     }
-    if (isCapability && (named->capability & newerCapabilities) != 0) wanted = language;
-    if (isCapability ? (capabilities & named->capability) != 0 : lists(extensions, word)) continue;
-    lacking += (lacking.empty() ? "" : " and ") + (isCapability ? std::string(named->meaning) : word);
+    if (!word.starts_with("cl")) fail(RISE_BUILD_FAILED, "'" + word + "' is neither a capability nor an extension");
+    return lists(extensions, word) ? "" : word;
+  };
+  std::string lacking;
+  for (const std::string& word : listedIn(source, "// needs:")) {
+    if (const std::string meaning = use(word); !meaning.empty()) lacking += (lacking.empty() ? "" : " and ") + meaning;
   }
   if (!lacking.empty()) fail(RISE_UNSUPPORTED, "the program needs " + lacking + ", which " + deviceName + " lacks");
-  if (options.find("-cl-std=") != std::string::npos) return "";
-  return "-cl-std=CL" + std::to_string(wanted / 10) + "." + std::to_string(wanted % 10) + " ";
+  std::ranges::for_each(listedIn(source, "// prefers:"), use);
+
+  if ((used & RISE_EXACT_DIVISION) != 0) options += " -cl-fp32-correctly-rounded-divide-sqrt";
+  if (options.find("-cl-std=") != std::string::npos) return options;
+  const int wanted = (used & newerCapabilities) != 0 ? language : std::min(language, 12);
+  return "-cl-std=CL" + std::to_string(wanted / 10) + "." + std::to_string(wanted % 10) +
+         (options.empty() || options.starts_with(' ') ? "" : " ") + options;
 }
 
 }  // namespace rise::runtime::opencl

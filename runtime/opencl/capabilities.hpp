@@ -20,7 +20,8 @@ struct CapabilityName {
 };
 
 inline constexpr std::array<CapabilityName, 8> capabilityNames = {{
-    {RISE_INTEGERS_64, "integers64", "64-bit integers (i64 and u64; cles_khr_int64)"},
+    {RISE_INTEGERS_64, "integers64",
+     "64-bit integers (i64, u64, or the indices of code that is generic in its sizes; cles_khr_int64)"},
     {RISE_DOUBLES, "doubles", "double precision (f64; cl_khr_fp64)"},
     {RISE_HALVES, "halves", "half-precision arithmetic (cl_khr_fp16)"},
     {RISE_ATOMICS_64, "atomics64", "64-bit atomics (cl_khr_int64_base_atomics)"},
@@ -36,10 +37,9 @@ struct Support {
 
   /// Fails, with the reason, for a device that cannot build and run kernels, or would give wrong results.
   void checkUsable(cl_device_id device) const;
-  /// The oldest `-cl-std` that has what the source's `// needs:` lines list, unless `options` choose one. Fails with
-  /// `RISE_UNSUPPORTED` where the device lacks any of it.
-  std::string languageOptionFor(const std::string& source, const std::string& options,
-                                const std::string& deviceName) const;
+  /// `options`, with those that turn on what the source's `// needs:` and `// prefers:` lines list, as far as the
+  /// device has it. Fails with `RISE_UNSUPPORTED` where it lacks something needed.
+  std::string optionsFor(const std::string& source, std::string options, const std::string& deviceName) const;
 
   int version = 0;
   /// The newest OpenCL C.

@@ -51,9 +51,9 @@ std::string binaryOf(const Program& program) {
 }  // namespace
 
 std::unique_ptr<rise_program> Context::build(const std::string& source, const std::string& options) {
-  const std::string language = support.languageOptionFor(source, options, device->name);
   // Some drivers print their warnings to standard error. NVIDIA's tells of registers only in its log.
-  const std::string allOptions = language + options + (device->info.vendor == RISE_NVIDIA ? " -cl-nv-verbose" : " -w");
+  const std::string allOptions = support.optionsFor(source, options, device->name) +
+                                 (device->info.vendor == RISE_NVIDIA ? " -cl-nv-verbose" : " -w");
   const CacheEntry entry(*device, allOptions, source);
   auto made = std::make_unique<Program>(*this);
   const auto cached = entry.load();

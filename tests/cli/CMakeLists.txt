@@ -1,3 +1,5 @@
 rise_tests()
 add_dependencies(test_cli rise)
 target_compile_definitions(test_cli PRIVATE RISE_PROGRAM_FOLDER="$<TARGET_FILE_DIR:rise>")
+add_dependencies(test_cli rise_test_icd)
+target_compile_definitions(test_cli PRIVATE RISE_TEST_ICD="$<TARGET_FILE:rise_test_icd>")

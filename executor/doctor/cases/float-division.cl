@@ -1,6 +1,5 @@
 // Division and square root are correctly rounded when that is asked for.
 // needs: exact-division
-// options: -cl-fp32-correctly-rounded-divide-sqrt
 // work-group: 4
 // input: f32 [3, 7, 41, 1e10]
 // output: f32 [3.33333325, 1.42857146, 0.243902445, 9.99999972e-10]
