@@ -173,7 +173,7 @@ std::vector<char> askKernel(cl_platform_id platform, cl_device_id device, cl_ker
   const char* source = "kernel void twice(global float* x) { x[get_global_id(0)] *= 2.0f; }";
   const Handle<cl_program, &Api::clReleaseProgram> program(
       create("clCreateProgramWithSource", api().clCreateProgramWithSource, context.get(), 1, &source, nullptr));
-  check(api().clBuildProgram(program.get(), 1, &device, "", nullptr, nullptr), "clBuildProgram");
+  check(api().clBuildProgram(program.get(), 1, &device, "-w", nullptr, nullptr), "clBuildProgram");
   const Handle<cl_kernel, &Api::clReleaseKernel> kernel(
       create("clCreateKernel", api().clCreateKernel, program.get(), "twice"));
   return queryList<char>(api().clGetKernelWorkGroupInfo, kernel.get(), device, property);
