@@ -2,6 +2,8 @@
 // tied to a parameter, a cast or a suffix, and inference finds the types that the term had.
 #include "syntax/printer.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <ranges>
