@@ -74,6 +74,18 @@ Value componentOf(const Value& tuple, std::size_t position) {
   return {form::component(static_cast<int>(position), sketchOf(tuple))};
 }
 
+/// These two wait for the arguments that their parts still take.
+Value letValue(const SketchPointer& bound, const Value& body) {
+  if (!body.function) return {form::node(TermKind::Let, {bound, body.sketch})};
+  return {.function = [=](const Value& x) { return letValue(bound, body.function(x)); }, .parameter = body.parameter};
+}
+
+Value eitherValue(const Value& first, const Value& second) {
+  if (!first.function || !second.function) return {form::either(sketchOf(first), sketchOf(second))};
+  return {.function = [=](const Value& x) { return eitherValue(first.function(x), second.function(x)); },
+          .parameter = first.parameter};
+}
+
 Value primitiveValue(Primitive primitive, const Span& span) {
   const Signature& signature = signatureOf(primitive);
   const std::size_t firstSize = signature.takesSpace ? 1 : 0;
@@ -190,11 +202,8 @@ class Reader {
       return {.function = both, .parameter = form::hole()};
     }
     if (node.text == "&&") return {form::node(TermKind::If, {sketchOf(left), sketchOf(right), form::truth(false)})};
-    if (node.text == "||") {
-      return {scope.kind == DeclarationKind::Sketch
-                  ? form::either(sketchOf(left), sketchOf(right))
-                  : form::node(TermKind::If, {sketchOf(left), form::truth(true), sketchOf(right)})};
-    }
+    if (node.text == "||" && scope.kind == DeclarationKind::Sketch) return eitherValue(left, right);
+    if (node.text == "||") return {form::node(TermKind::If, {sketchOf(left), form::truth(true), sketchOf(right)})};
     const auto primitive = primitiveSpelled(node.text);
     if (!primitive) expected("a sketch", node);
     return primitiveValue(*primitive, node.span).function(left).function(right);
@@ -205,10 +214,8 @@ class Reader {
     const Value value = read(node.children[1], scope);
     const Value body = function(std::span(node.children).first(1), node.children[2], {}, scope);
     if (value.function || value.size) return body.function(value);
-    const Value kept = body.function({form::variable()});
-    if (kept.function) return body.function(value);
-    const SketchPointer let = form::node(TermKind::Let, {value.sketch, kept.sketch});
-    return {mentions(node.children[2], node.children[0]) ? form::either(let, sketchOf(body.function(value))) : let};
+    const Value kept = letValue(value.sketch, body.function({form::variable()}));
+    return mentions(node.children[2], node.children[0]) ? eitherValue(kept, body.function(value)) : kept;
   }
 
   Value function(std::span<const ast::Node> patterns, const ast::Node& body, const SketchPointer& parameter,

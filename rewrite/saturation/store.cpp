@@ -28,6 +28,23 @@ Variables freeVariablesOf(const Node& node, const std::deque<Node>& nodes) {
   return free;
 }
 
+/// `4 * (n / 4)` as `n`, where 4 is known to divide `n`: the length that `split(4) >> join` gives.
+Size withExactDivisions(const Size& size, const Facts& facts) {
+  Size sum = size.offset();
+  for (const Monomial& monomial : size.monomials()) {
+    std::int64_t coefficient = monomial.coefficient;
+    Size product = 1;
+    for (const AtomPointer& atom : monomial.factors) {
+      const std::int64_t divisor = atom->kind == AtomKind::Divide ? atom->right.constant().value_or(0) : 0;
+      const bool isExact = divisor > 0 && coefficient % divisor == 0 && facts.proves(divides(divisor, atom->left));
+      if (isExact) coefficient /= divisor;
+      product = product * (isExact ? atom->left : Size(atom));
+    }
+    sum = sum + coefficient * product;
+  }
+  return sum;
+}
+
 }  // namespace
 
 bool Operation::operator==(const Operation& other) const {
@@ -55,7 +72,7 @@ std::size_t Store::Hash::operator()(const Operation& operation) const {
 
 const Size& Store::simplified(const Size& size) {
   const auto [known, isNew] = sizes_.try_emplace(size);
-  if (isNew) known->second = regions_.front().simplify(size);
+  if (isNew) known->second = withExactDivisions(regions_.front().simplify(size), regions_.front());
   return known->second;
 }
 
