@@ -181,12 +181,6 @@ class Evaluator {
     return runCall(*node, *scope, term, place);
   }
 
-  std::shared_ptr<const saturation::Sketch> sketchOf(const ast::Node& node, const Scope& scope, const Term& term) {
-    saturation::ProgramNames names{checked_.sizes, {}};
-    for (const Symbol& variable : term.freeVariables()) names.variables.insert(variable.name());
-    return saturation::readSketch(withArguments(node, scope), user_.module(), names);
-  }
-
   Strategy strategyOf(const ast::Node& node, const Scope& scope) {
     return [this, &node, &scope](const Term& term, const Place& place) { return run(node, scope, term, place); };
   }
@@ -241,7 +235,8 @@ class Evaluator {
       } else if (kind == ParameterKind::Name) {
         use.names.push_back(nameOf(arguments[position], scope));
       } else if (kind == ParameterKind::Sketch) {
-        use.sketch = sketchOf(arguments[position], scope, term);
+        use.sketch =
+            saturation::readSketch(withArguments(arguments[position], scope), user_.module(), checked_.sizes, term);
       } else if (kind == ParameterKind::Alternatives) {
         addAlternatives(arguments[position], std::make_shared<const Scope>(scope), 0, use.alternatives);
       } else {

@@ -55,7 +55,7 @@ double workOf(const Node& node) {
   if (!primitive) return node.is(TermKind::If) ? 1 : 0;
   if (storedSpace(*primitive)) return scalarsIn(node.type);
   if (infoOf(*primitive).level != Level::Scalar) return 0;
-  constexpr std::array slow = {Div, Rem, Sqrt, Rsqrt, Exp, Log, Pow, Sin, Cos, Tan, Tanh};
+  constexpr std::array slow = {Div, Rem, Sqrt, Rsqrt, Exp, Log, Pow, Sin, Cos, Tan, Tanh, Foreign};
   return std::ranges::count(slow, *primitive) > 0 ? slowOperationCost : 1;
 }
 

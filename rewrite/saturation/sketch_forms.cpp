@@ -65,6 +65,12 @@ SketchPointer call(Primitive primitive, std::optional<AddressSpace> space, std::
   });
 }
 
+SketchPointer foreignCall(ForeignPointer function, std::vector<SketchPointer> arguments) {
+  return make(Kind::Form, std::move(arguments), [function = std::move(function)](const Node& node, Store&) {
+    return node.primitive() == Primitive::Foreign && isSame(node.head.foreign(), function);
+  });
+}
+
 SketchPointer cast(ScalarType type, SketchPointer operand) {
   return make(Kind::Form, {std::move(operand)}, [type](const Node& node, Store&) {
     return node.primitive() == Primitive::Cast && leavesOf(node.type).front().type == type;

@@ -17,6 +17,7 @@ SketchPointer either(SketchPointer first, SketchPointer second);
 SketchPointer node(TermKind kind, std::vector<SketchPointer> parts = {});
 SketchPointer call(Primitive primitive, std::optional<AddressSpace> space, std::vector<SizeSketch> sizes,
                    std::vector<SketchPointer> arguments);
+SketchPointer foreignCall(ForeignPointer function, std::vector<SketchPointer> arguments);
 SketchPointer cast(ScalarType type, SketchPointer operand);
 SketchPointer component(int position, SketchPointer tuple);
 /// That number, in any type that holds it.

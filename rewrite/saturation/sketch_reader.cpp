@@ -144,7 +144,17 @@ class Reader {
     std::map<std::string, Value> values;
   };
 
-  explicit Reader(const ProgramNames& names) : names_(names) {}
+  Reader(const std::map<std::string, Size>& sizes, const Term& term) {
+    for (const auto& [name, size] : sizes) program_[name] = sizeValue(size);
+    for (const Symbol& variable : term.freeVariables())
+      program_[variable.name()] = {form::outerVariable(variable.name())};
+    for (const ForeignPointer& function : foreignFunctionsOf(term)) {
+      const auto call = [function](const Values& all) {
+        return Value{form::foreignCall(function, mapped(all, sketchOf))};
+      };
+      program_[function->symbol.name()] = taking(function->parameters.size(), form::hole(), call);
+    }
+  }
 
   Value read(const ast::Node& node, const Scope& scope) {
     if (++depth_ > depthLimit || ++expanded_ > expansionLimit) {
@@ -244,8 +254,7 @@ class Reader {
     const bool isSketch = scope.kind == DeclarationKind::Sketch;
     auto source = isSketch ? scope.module.sourceOf(DeclarationKind::Sketch, name) : std::nullopt;
     if (isSketch && !source) {
-      if (names_.variables.contains(name)) return {form::outerVariable(name)};
-      if (const auto size = names_.sizes.find(name); size != names_.sizes.end()) return sizeValue(size->second);
+      if (const auto own = program_.find(name); own != program_.end()) return own->second;
       source = ruleLibrary().sourceOf(DeclarationKind::Sketch, name);
     }
     if (!source) source = scope.module.sourceOf(DeclarationKind::Definition, name);
@@ -254,7 +263,7 @@ class Reader {
       return function(declaration->parameters, declaration->body, form::hole(), {home, declaration->kind, {}});
     }
     if (auto builtin = builtinValue(name, node.span)) return std::move(*builtin);
-    // A definition has been checked, so this is a size that one of its types binds.
+    // A definition has been checked, so this is a size that one of its types binds, or a foreign function.
     if (!isSketch) return {form::hole()};
     const auto closest = closestName(name, builtinNames());
     userError(node.span, fmt::format("`{}` is no sketch, function, input or size", name),
@@ -262,7 +271,7 @@ class Reader {
                                                  : "a hole for any term, size or type is written `_`"});
   }
 
-  const ProgramNames& names_;
+  std::map<std::string, Value> program_;
   int depth_ = 0;
   int expanded_ = 0;
 };
@@ -274,8 +283,9 @@ bool namesSketch(const std::string& name, const Module& module) {
          ruleLibrary().sourceOf(DeclarationKind::Sketch, name);
 }
 
-SketchPointer readSketch(const ast::Node& source, const Module& module, const ProgramNames& names) {
-  Reader reader(names);
+SketchPointer readSketch(const ast::Node& source, const Module& module, const std::map<std::string, Size>& sizes,
+                         const Term& term) {
+  Reader reader(sizes, term);
   return sketchOf(reader.read(source, {module, DeclarationKind::Sketch, {}}));
 }
 

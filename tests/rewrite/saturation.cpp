@@ -54,7 +54,20 @@ TEST_CASE("a sketch fits the terms of its shape", "[rewrite][saturation]") {
       {"contains(circularBuffer(global))", "xs |> circularBuffer(private, 2, f) |> iterateStream(sum)", false},
   }));
   CAPTURE(sketch, body);
-  CHECK((failureOf(body, "fits(goal)", "sketch goal = " + sketch) == "no failure") == fits);
+  CHECK_THAT(failureOf(body, "fits(goal)", "sketch goal = " + sketch),
+             ContainsSubstring(fits ? "no failure" : "does not hold"));
+}
+
+TEST_CASE("a search tells foreign functions apart", "[rewrite][saturation]") {
+  const Module module = Module::fromSource({"test.rise",
+                                            "foreign up(x: i32): i32 { return x + 1; } "
+                                            "foreign down(x: i32): i32 { return x - 1; } "
+                                            "def main(xs: n.i32) = xs |> map(up) |> map(down)"});
+  const auto search = [&](const std::string& sketch) {
+    return applyStrategy(module, module.entry("main"), "saturateTo(" + sketch + ", mapFusion)", {});
+  };
+  CHECK_THAT(print(search("map(down(up(_)))")), ContainsSubstring("down(up(x))"));
+  CHECK_THROWS_WITH(search("map(up(down(_)))"), ContainsSubstring("no term fits"));
 }
 
 TEST_CASE("a search finds the term that is asked for", "[rewrite][saturation]") {
