@@ -98,13 +98,12 @@ Executable Job::build(const Compiled& compiled) const {
 }
 
 std::string Job::translate(const Compiled& compiled, rise_form form) const {
-  const Target& target = compiled.plan.target;
+  Target target = compiled.plan.target;
   KernelSource source = compiled.source;
   if (target.language == Language::OpenCl && target.capabilities.has(Capability::InlinePtx)) {
     // Clang compiles for the host, which has no use for NVIDIA's assembly.
-    loops::Plan portable = compiled.plan;
-    portable.target.capabilities.remove(Capability::InlinePtx);
-    source = emit(portable, fixedSizes_);
+    target.capabilities.remove(Capability::InlinePtx);
+    source = emit(lower(compiled.program, target), fixedSizes_);
   }
   const rise_device_info* info = target.language == Language::Cuda ? device() : nullptr;
   if (info != nullptr) source.buildOptions += fmt::format(" --gpu-architecture={}", info->version);

@@ -91,8 +91,14 @@ class Cuda final : public Dialect {
 
   Text loadAtomically(const Text& pointer) override { return prefix("*", pointer); }
 
+  Text guessWord(const Text& pointer) override { return loadAtomically(pointer); }
+
   std::string storeAtomically(const Text& pointer, const Text& value) override {
     return fmt::format("{} = {};", prefix("*", pointer).code, value.code);
+  }
+
+  Text shuffle(const Text& word, const Text& item) override {
+    return call("__shfl_sync", std::array{Text{"0xffffffffu"}, word, converted("int", item)});
   }
 
   std::string barrier(const loops::Barrier& /*barrier*/) override { return "__syncthreads();"; }

@@ -165,6 +165,16 @@ std::optional<std::string> Dialect::addToFloat(AddressSpace /*space*/, const Tex
   return std::nullopt;
 }
 
+Text Dialect::shuffle(const Text& word, const Text& item) {
+  takePtx();
+  const char* body = R"({
+  uint other;
+  asm volatile("shfl.sync.idx.b32 %0, %1, %2, 31, -1;" : "=r"(other) : "r"(word), "r"(item));
+  return other;
+})";
+  return call(function("uint", "from_item", "uint word, int item", body, Inlining::Always), std::array{word, item});
+}
+
 std::string Dialect::unrollPragma(int count) { return fmt::format("#pragma unroll {}", count); }
 
 std::string Dialect::declaration(const loops::Buffer& buffer, const std::string& name) {

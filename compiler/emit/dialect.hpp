@@ -110,6 +110,8 @@ class Dialect {
   /// The value of such a word where that is cheap to load, and otherwise 0.
   virtual Text guessWord(const Text& /*pointer*/) { return {"0"}; }
 
+  /// Of a `uint`, on NVIDIA's GPUs.
+  virtual Text shuffle(const Text& word, const Text& item);
   virtual std::string barrier(const loops::Barrier& barrier) = 0;
   virtual std::string unrollPragma(int count);
   /// `name` is an array of the buffer's elements, local or private.

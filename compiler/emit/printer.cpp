@@ -188,6 +188,13 @@ void KernelPrinter::printOne(const Extract& extract) {
   define(extract.result, extract.result.type == ScalarType::Bool ? infix(lane, "!=", {"0"}) : lane);
 }
 
+void KernelPrinter::printOne(const Shuffle& shuffle) {
+  // It gets a name, since inside a conditional expression only some of the warp would reach it.
+  const ScalarType type = shuffle.result.type;
+  const Text bits = dialect_.reinterpret(type, ScalarType::U32, 1, operand(shuffle.value));
+  declare(shuffle.result, dialect_.reinterpret(ScalarType::U32, type, 1, dialect_.shuffle(bits, index_(shuffle.item))));
+}
+
 void KernelPrinter::printOne(const Load& load) {
   const Address& address = load.address;
   reads_.insert(address.buffer);

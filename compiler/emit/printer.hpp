@@ -50,6 +50,7 @@ class KernelPrinter {
   void printOne(const loops::Select& select);
   void printOne(const loops::Pack& pack);
   void printOne(const loops::Extract& extract);
+  void printOne(const loops::Shuffle& shuffle);
   void printOne(const loops::Load& load);
   void printOne(const loops::Store& store);
   void printOne(const loops::Allocate& allocate);

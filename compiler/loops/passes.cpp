@@ -45,6 +45,7 @@ constexpr auto passes = std::to_array<Pass>({
     {"splitVectors", eachKernel<splitVectors>},
     {"streamStores", eachKernel<streamStores>},
     {"tidy", eachKernel<tidy>},
+    {"shuffleWithinWarps", eachKernel<shuffleWithinWarps>},
     {"removeNeedlessBarriers", eachKernel<removeNeedlessBarriers>},
     {"mergeAccesses", eachKernel<mergeAccesses>},
     {"unrollFolds", eachKernel<unrollFolds>},

@@ -29,6 +29,8 @@ void mapToWorkItems(Plan& plan, Kernel& kernel);
 void convergeAtBarriers(Plan& plan, Kernel& kernel);
 /// Gives loops a copy with no guards or clamps, for the iterations that need none.
 void separateInteriors(Plan& plan, Kernel& kernel);
+/// Passes values by registers, not local memory, where they stay within the warps of an NVIDIA GPU.
+void shuffleWithinWarps(Plan& plan, Kernel& kernel);
 /// Drops a barrier where the ones before and after it, now that no branch hides them, are enough.
 void removeNeedlessBarriers(Plan& plan, Kernel& kernel);
 void vectorize(Plan& plan, Kernel& kernel);

@@ -90,6 +90,13 @@ struct Extract {
   int lane;
 };
 
+/// The value that another work-item of the same warp has: the one whose number is `item`, modulo 32.
+struct Shuffle {
+  Variable result;
+  Operand value;
+  Size item;
+};
+
 struct Load {
   Variable result;
   Address address;
@@ -205,8 +212,8 @@ struct Launch {
   std::size_t kernel;
 };
 
-using StatementKinds = std::variant<Compute, Select, Pack, Extract, Load, Store, AtomicUpdate, BindIndex, Allocate,
-                                    Loop, Branch, Barrier, Swap, Launch>;
+using StatementKinds = std::variant<Compute, Select, Pack, Extract, Shuffle, Load, Store, AtomicUpdate, BindIndex,
+                                    Allocate, Loop, Branch, Barrier, Swap, Launch>;
 
 struct Statement : StatementKinds {
   using StatementKinds::variant;

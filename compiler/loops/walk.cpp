@@ -79,6 +79,7 @@ Parts partsOf(Statement& statement) {
       [](Select& it) { return Parts{{&it.condition, &it.whenTrue, &it.whenFalse}, {}, nullptr, {&it.result.symbol}}; },
       [&](Pack& it) { return Parts{pointers(it.lanes), {}, nullptr, {&it.result.symbol}}; },
       [](Extract& it) { return Parts{{&it.vector}, {}, nullptr, {&it.result.symbol}}; },
+      [](Shuffle& it) { return Parts{{&it.value}, {&it.item}, nullptr, {&it.result.symbol}}; },
       [](Load& it) { return Parts{{}, {&it.address.index}, &it.address, {&it.result.symbol}}; },
       [](Store& it) { return Parts{{&it.value}, {&it.address.index}, &it.address, {}}; },
       [](AtomicUpdate& it) { return Parts{{&it.updated}, {&it.address.index}, &it.address, {&it.old.symbol}}; },

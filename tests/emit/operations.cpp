@@ -118,7 +118,8 @@ void checkOperations(ScalarType type, int lanes, Backend backend, Devices& devic
 
 TEST_CASE("scalar operations on edge values give the interpreter's results", "[emit][operations]") {
   Devices devices;
-  const Backend backend = GENERATE(Backend::OpenCl, Backend::C);
+  const Backend backend = GENERATE(Backend::OpenCl, Backend::C, Backend::Cuda);
+  if (backend == Backend::Cuda && !devices.exist(RISE_CUDA)) return;
   for (const ScalarType type : scalarTypes) checkOperations(type, 1, backend, devices);
 }
 
