@@ -14,6 +14,7 @@ namespace {
 struct Report {
   std::string device;
   SizeValues sizes;
+  ParameterValues parameters;
   Timing timing;
   /// From the source to the kernels' text, and from that to the driver's program.
   double compileSeconds = 0;
@@ -25,13 +26,9 @@ Report benchmark(const Request& request) {
   Report report;
   Devices devices;
   std::optional<Job> job;
-  // Random inputs take their shapes from the sizes, which generic code must not know.
-  Options options = request.options;
-  if (request.inputs.empty() && options.specialisation == Specialisation::Generic) options.sizes.clear();
-  report.compileSeconds = secondsOf([&] { job.emplace(Module::load(request.file), options, devices); });
-  const SizeValues sizes = sizesNamed(job->entry(), request.options.sizes);
-  const Arguments arguments = request.inputs.empty() ? randomArguments(job->entry(), sizes)
-                                                     : readArguments(job->entry(), request.inputs, sizes);
+  report.compileSeconds =
+      secondsOf([&] { job.emplace(Module::load(request.file), optionsForTiming(request), devices); });
+  const Arguments arguments = argumentsForTiming(request, *job);
   report.sizes = arguments.sizes;
   if (request.options.backend == Backend::Interpreter) {
     report.device = "the interpreter";
@@ -40,7 +37,11 @@ Report benchmark(const Request& request) {
   }
   report.device = job->chosenDevice().name;
   Compiled compiled;
-  report.compileSeconds += secondsOf([&] { compiled = job->compile(arguments.sizes); });
+  report.compileSeconds += secondsOf([&] {
+    const Candidate candidate = job->chosenCandidate(arguments.sizes);
+    report.parameters = candidate.values;
+    compiled = job->compile(job->scheduleAs(candidate, arguments.sizes).program, arguments.sizes);
+  });
   std::optional<Executable> executable;
   report.buildSeconds = secondsOf([&] { executable = job->build(compiled); });
   report.wasCached = executable->wasCached();
@@ -60,6 +61,7 @@ void printJson(const Report& report, const Request& request) {
                {"cached", report.wasCached},
                {"kernels", timing.kernels.size()},
                {"device", report.device},
+               {"parameters", report.parameters},
                {"sizes", Json::object()}};
   for (const auto& [size, value] : report.sizes) json["sizes"][size.name()] = value;
   if (request.kernels) {
@@ -88,6 +90,7 @@ void printText(const Report& report, const Request& request) {
             << fmt::format("{}; compiled in {:.1f} ms, {} in {:.1f} ms\n", counted(timing.kernels.size(), "kernel"),
                            report.compileSeconds * 1e3, report.wasCached ? "taken from the cache" : "built",
                            report.buildSeconds * 1e3);
+  if (!report.parameters.empty()) std::cout << "with " << toString(report.parameters) << '\n';
   if (!request.kernels) return;
   const auto row = [](const auto&... cells) {
     std::cout << fmt::format("{:<24} {:>8} {:>10} {:>8} {:>16} {:>12} {:>8} {:>9} {:>8}\n", cells...);
@@ -103,6 +106,18 @@ void printText(const Report& report, const Request& request) {
 }
 
 }  // namespace
+
+Options optionsForTiming(const Request& request) {
+  Options options = request.options;
+  if (request.inputs.empty() && options.specialisation == Specialisation::Generic) options.sizes.clear();
+  return options;
+}
+
+Arguments argumentsForTiming(const Request& request, const Job& job) {
+  const SizeValues sizes = sizesNamed(job.entry(), request.options.sizes);
+  return request.inputs.empty() ? randomArguments(job.entry(), sizes)
+                                : readArguments(job.entry(), request.inputs, sizes);
+}
 
 int benchCommand(const Request& request) {
   (request.json ? printJson : printText)(benchmark(request), request);

@@ -1,8 +1,11 @@
 #include "command_line.hpp"
 
+#include <fmt/core.h>
+
 #include <CLI/CLI.hpp>
 
 #include "commands.hpp"
+#include "executor/search/tuning_file.hpp"
 
 namespace rise::cli {
 namespace {
@@ -17,23 +20,6 @@ std::string shielded(const std::string& word) {
 }
 
 std::string unshielded(const std::string& word) { return word.starts_with(shield) ? word.substr(1) : word; }
-
-using Take = std::function<void(const std::string&)>;
-
-CLI::Option* addText(CLI::App& app, const std::string& name, const std::string& placeholder, const std::string& help,
-                     const Take& take) {
-  const auto takeAll = [take](const CLI::results_t& words) {
-    for (const std::string& word : words) take(unshielded(word));
-    return true;
-  };
-  return app.add_option(name, takeAll, help)->type_name(placeholder)->expected(1);
-}
-
-/// An option that may be repeated.
-CLI::Option* addTexts(CLI::App& app, const std::string& name, const std::string& placeholder, const std::string& help,
-                      const Take& take) {
-  return addText(app, name, placeholder, help, take)->take_all();
-}
 
 /// All the words that are left.
 CLI::Option* addWords(CLI::App& app, const std::string& name, const std::string& help, const Take& take) {
@@ -69,6 +55,8 @@ void addOptions(CLI::App& app, Options& options) {
           [&](const std::string& word) { options.entry = word; });
   addTexts(app, "--size", "NAME=VALUE", "Fix a size; repeatable",
            [&](const std::string& word) { addNamedSize(options.sizes, word); });
+  addTexts(app, "--set", "NAME=VALUE", "Set a parameter of the strategy; repeatable",
+           [&](const std::string& word) { addNamedSize(options.parameters, word); });
   app.add_flag_callback(
       "--generic", [&] { options.specialisation = Specialisation::Generic; }, "Do not specialise to the inputs' sizes");
   auto* fast = app.add_flag_callback(
@@ -89,6 +77,11 @@ void addCommands(CLI::App& app, Request& request) {
     CLI::App& added = addCommand(name, command, help);
     addText(added, "FILE", "", "A .rise file", [&](const std::string& word) { request.file = word; })->required();
     addOptions(added, request.options);
+    auto* tuning = addText(added, "--tuning", "FILE", "The tuning file (default: NAME.tuning.json beside the program)",
+                           [&](const std::string& word) { request.tuningFile = word; });
+    added.add_flag_callback(
+             "--no-tuning", [&] { request.tuningFile.emplace(); }, "Use no tuning file")
+        ->excludes(tuning);
     return added;
   };
   const auto addInputs = [&](CLI::App& command) {
@@ -104,10 +97,8 @@ void addCommands(CLI::App& app, Request& request) {
 
   addProgramCommand("check", checkCommand, "Print each definition's type and size requirements");
 
-  CLI::App& rewrite = addProgramCommand("rewrite", rewriteCommand, "Print the optimised program as RISE");
-  rewrite.add_flag("--trace", request.trace, "Show each step, as comments");
-  rewrite.add_flag("--loops", request.loops, "Print the loop nest instead");
-  rewrite.add_flag("--no-lower", request.noLower, "Stop after the strategy");
+  addRewriteOptions(addProgramCommand("rewrite", rewriteCommand, "Print the optimised program as RISE"),
+                    request.rewrite);
 
   CLI::App& compile = addProgramCommand("compile", compileCommand, "Print the kernels' source, or write a C library");
   auto* library = addText(compile, "--library", "DIR", "Write a header and a C file with a function for each --entry",
@@ -135,6 +126,15 @@ void addCommands(CLI::App& app, Request& request) {
       .add_option_function<int>(
           "--runs", [&](int runs) { request.runs = runs; }, "Runs to time (default: half a second's worth)")
       ->check(CLI::Range(1, 1000000));
+
+  CLI::App& tune = addProgramCommand("tune", tuneCommand, "Search for the fastest values of a strategy's parameters");
+  addInputs(tune);
+  addTuneOptions(tune, request);
+
+  CLI::App& explore = addProgramCommand("explore", exploreCommand, "Search for the fastest sequence of rewrites");
+  addInputs(explore);
+  addExploreOptions(explore, request);
+  addCommand("serve-trials", serveTrialsCommand, "").group("");
 
   CLI::App& prove = addProgramCommand("prove", proveCommand, "Show two programs equal, by a chain of rewrites");
   addWords(prove, "PROGRAM", "Two definitions or files, or one to compare with the entry",
@@ -201,6 +201,40 @@ void checkCommandName(CLI::App& app, const std::string& word) {
 
 }  // namespace
 
+CLI::Option* addText(CLI::App& app, const std::string& name, const std::string& placeholder, const std::string& help,
+                     const Take& take) {
+  const auto takeAll = [take](const CLI::results_t& words) {
+    for (const std::string& word : words) take(unshielded(word));
+    return true;
+  };
+  return app.add_option(name, takeAll, help)->type_name(placeholder)->expected(1);
+}
+
+CLI::Option* addTexts(CLI::App& app, const std::string& name, const std::string& placeholder, const std::string& help,
+                      const Take& take) {
+  return addText(app, name, placeholder, help, take)->take_all();
+}
+
+void addFlag(CLI::App& app, const std::string& name, const std::string& help, bool& flag) {
+  app.add_flag(name, flag, help);
+}
+
+void addInteger(CLI::App& app, const std::string& name, const std::string& help, int least,
+                const std::function<void(int)>& take) {
+  app.add_option_function<int>(name, take, help)
+      ->check(CLI::Range(least, std::numeric_limits<int>::max()).description(""));
+}
+
+void addReal(CLI::App& app, const std::string& name, const std::string& help, double least,
+             const std::function<void(double)>& take) {
+  const auto takeChecked = [=](double value) {
+    if (!std::isfinite(value) || value < least)
+      throw CLI::ValidationError(fmt::format("{} takes a number from {} up", name, least));
+    take(value);
+  };
+  app.add_option_function<double>(name, takeChecked, help);
+}
+
 std::optional<Request> parseCommandLine(std::vector<std::string> words) {
   Request request;
   CLI::App app("The RISE compiler: array programs, optimised by rewriting, run on OpenCL devices", "rise");
@@ -218,6 +252,11 @@ std::optional<Request> parseCommandLine(std::vector<std::string> words) {
   } catch (const CLI::ParseError& error) {
     const auto chosen = app.get_subcommands();
     usageError(error.what(), "see `rise " + (chosen.empty() ? "" : chosen.front()->get_name() + " ") + "--help`");
+  }
+  if (!request.file.empty()) request.options.tuningFile = request.tuningFile.value_or(tuningFileFor(request.file));
+  const bool mustExist = request.tuningFile && !request.tuningFile->empty() && request.command != tuneCommand;
+  if (mustExist && !std::filesystem::exists(*request.tuningFile)) {
+    userError({}, "there is no tuning file " + request.tuningFile->string());
   }
   return request;
 }

@@ -5,6 +5,7 @@
 
 #include "executor/job.hpp"
 #include "executor/proving.hpp"
+#include "executor/search/explore.hpp"
 
 namespace rise::cli {
 
@@ -18,6 +19,16 @@ struct DoctorRequest {
   bool serves = false;
 };
 
+struct RewriteRequest {
+  bool trace = false;
+  bool verify = false;
+  bool statistics = false;
+  bool noLower = false;
+  bool loops = false;
+  std::optional<std::filesystem::path> page;
+  std::optional<std::string> matches;
+};
+
 struct Request {
   /// Gives the exit status.
   int (*command)(const Request&) = nullptr;
@@ -26,11 +37,13 @@ struct Request {
   std::vector<std::filesystem::path> outputs;
   Options options;
   Claim claim;
+  RewriteRequest rewrite;
+  SearchSettings search;
+  Exploration exploration;
+  /// As given; `options` has the one in effect.
+  std::optional<std::filesystem::path> tuningFile;
 
   bool check = false;
-  bool trace = false;
-  bool loops = false;
-  bool noLower = false;
   bool json = false;
   bool kernels = false;
   std::optional<std::size_t> runs;

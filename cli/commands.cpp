@@ -9,9 +9,6 @@
 #include "executor/files/output.hpp"
 #include "executor/library/library.hpp"
 #include "executor/testing/test_runner.hpp"
-#include "loops/outline.hpp"
-#include "lower/lower.hpp"
-#include "syntax/printer.hpp"
 
 namespace rise::cli {
 namespace {
@@ -51,25 +48,6 @@ int checkCommand(const Request& request) {
     std::cout << definition.signature << '\n';
     for (const std::string& requirement : definition.requirements) std::cout << "  requires " << requirement << '\n';
   }
-  return 0;
-}
-
-int rewriteCommand(const Request& request) {
-  Devices devices;
-  const Job job(Module::load(request.file), request.options, devices);
-  std::size_t steps = 0;
-  const RewriteObserver trace = [&](const RewriteStep& step) {
-    const std::string place = toString(step.before.span());
-    std::cout << fmt::format("// step {}: {}{}{}\n", ++steps, step.rule, place.empty() ? "" : " at ", place);
-    printIndented(toString(step.before), "//   - ");
-    printIndented(toString(step.after), "//   + ");
-  };
-  const Program scheduled = job.schedule(job.fixedSizes(), request.trace ? trace : nullptr);
-  if (request.loops) {
-    std::cout << loops::outlineOf(lowerToLoops(job.compile(scheduled, job.fixedSizes()).program, job.target()));
-    return 0;
-  }
-  std::cout << toSource(request.noLower ? scheduled : job.compile(scheduled, job.fixedSizes()).program);
   return 0;
 }
 

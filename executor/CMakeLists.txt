@@ -10,6 +10,7 @@ if(JPEG_FOUND)
   target_compile_definitions(rise_executor PRIVATE RISE_HAS_JPEG)
 endif()
 target_include_directories(rise_executor SYSTEM PRIVATE ${OpenCL_INCLUDE_DIR})
+rise_embed(rise_executor inspection/page.css)
 
 # "doctor_cases.inc" lists the name and the text of each case of `rise doctor`.
 file(GLOB cases RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS doctor/cases/*.cl)

@@ -1,6 +1,7 @@
 #include "executor/execution.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <variant>
 
 #include "core/log.hpp"
@@ -253,6 +254,13 @@ Execution::Execution(const Executable& executable, const Arguments& arguments)
     const Tensor& input = arguments.inputs.at(position);
     if (launches_.bytesAt(position) != input.bytes.size()) compilerFault("an input and its buffer differ in length");
     throwIfFailed(rise_buffer_write(buffer, input.bytes.data()));
+  }
+}
+
+void Execution::spoilResults() const {
+  for (std::size_t position = executable_.plan().inputs.size(); position < buffers_.size(); ++position) {
+    const std::vector<unsigned char> ones(launches_.bytesAt(position), UCHAR_MAX);
+    throwIfFailed(rise_buffer_write(buffers_[position].get(), ones.data()));
   }
 }
 

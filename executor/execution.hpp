@@ -94,6 +94,8 @@ class Execution {
 
   Execution(const Executable& executable, const Arguments& arguments);
 
+  /// Fills the outputs with NaNs or -1, so that what a run fails to write cannot be right by chance.
+  void spoilResults() const;
   /// Queues every launch of one run and does not wait.
   void start(const Observer& observer = {}) { launches_.queue(call_.get(), observer); }
   /// Waits, and throws where an index check has failed.

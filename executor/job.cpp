@@ -4,6 +4,8 @@
 
 #include "core/log.hpp"
 #include "executor/foreign_calls.hpp"
+#include "executor/search/parameters.hpp"
+#include "executor/search/tuning_file.hpp"
 #include "lower/lower.hpp"
 #include "rewrite/finish/finish.hpp"
 #include "syntax/printer.hpp"
@@ -70,8 +72,23 @@ Target Job::target() const {
 }
 
 Program Job::schedule(const SizeValues& sizes, const RewriteObserver& observer) const {
-  const SizeValues& known = options_.specialisation == Specialisation::Generic ? fixedSizes_ : sizes;
-  return applyStrategy(module_, specialise(entry_, known), options_.strategy.value_or("auto"), target(), observer);
+  return scheduleAs(chosenCandidate(sizes), sizes, observer).program;
+}
+
+Candidate Job::chosenCandidate(const SizeValues& sizes) const {
+  Candidate candidate{options_.strategy.value_or("auto"), options_.parameters};
+  candidate.values.merge(tunedValues(*this, sizes));
+  return candidate;
+}
+
+CandidateProgram Job::scheduleAs(const Candidate& candidate, const SizeValues& sizes,
+                                 const RewriteObserver& observer) const {
+  Target tuned = target();
+  tuned.tunables = std::make_shared<Tunables>(Tunables{candidate.values, {}});
+  Program program = applyStrategy(module_, specialise(entry_, knownSizes(sizes)),
+                                  withValues(module_, candidate.strategy, candidate.values), tuned, observer);
+  checkParameters(module_, candidate.strategy, rangesOf(options_.parameters), tuned.tunables->asked);
+  return {std::move(program), std::move(tuned.tunables->asked)};
 }
 
 Compiled Job::compile(const Program& scheduled, const SizeValues& sizes) const {
@@ -119,7 +136,7 @@ std::vector<Tensor> Job::run(const Arguments& arguments) const {
   const Program program = options_.strategy ? schedule(arguments.sizes) : entry_;
   // The lowering is what finds races, and a program that would race is refused on every target.
   if (program.body.contains(Level::Low)) lower(finish(specialise(program, arguments.sizes), target()), target());
-  return interpret(program, arguments.sizes, arguments.inputs, options_.floatMode, foreignLinker(devices_));
+  return interpret(program, arguments);
 }
 
 std::vector<Tensor> Job::runOnDevice(const Compiled& compiled, const Arguments& arguments) const {
@@ -130,8 +147,8 @@ std::vector<Tensor> Job::runOnDevice(const Compiled& compiled, const Arguments& 
   return execution.results(resultLeaves());
 }
 
-std::vector<Tensor> Job::reference(const Arguments& arguments) const {
-  return interpret(entry_, arguments.sizes, arguments.inputs, options_.floatMode, foreignLinker(devices_));
+std::vector<Tensor> Job::interpret(const Program& program, const Arguments& arguments) const {
+  return rise::interpret(program, arguments.sizes, arguments.inputs, options_.floatMode, foreignLinker(devices_));
 }
 
 std::optional<std::string> Job::disagreement(std::span<const Tensor> results, std::span<const Tensor> expected,

@@ -5,6 +5,7 @@
 // The steps recurse over terms: call them inside `onLargeStack`.
 #pragma once
 
+#include "core/tunables.hpp"
 #include "executor/execution.hpp"
 #include "rewrite/rewrite.hpp"
 #include "types/module.hpp"
@@ -33,6 +34,23 @@ struct Options {
   FloatMode floatMode = FloatMode::Default;
   NamedSizes sizes;
   Specialisation specialisation = Specialisation::ToInputs;
+  /// Values for the strategy's parameters. They go before those of the tuning file, which is empty for none.
+  ParameterValues parameters;
+  std::filesystem::path tuningFile;
+};
+
+/// A strategy with values for its parameters, `auto`'s among them.
+struct Candidate {
+  std::string strategy;
+  ParameterValues values;
+
+  bool operator==(const Candidate&) const = default;
+};
+
+struct CandidateProgram {
+  Program program;
+  /// The parameters that `auto` had on the way.
+  std::vector<Tunable> tunables;
 };
 
 /// What the compiler makes of a program.
@@ -48,18 +66,29 @@ class Job {
  public:
   Job(Module module, Options options, Devices& devices);
 
+  const Module& module() const { return module_; }
   const Options& options() const { return options_; }
   /// Generic in all its sizes.
   const Program& entry() const { return entry_; }
   const SizeValues& fixedSizes() const { return fixedSizes_; }
   std::vector<Leaf> resultLeaves() const { return leavesOf(entry_.body.type()); }
   Target target() const;
+  /// Those of a run's sizes that its code knows.
+  SizeValues knownSizes(const SizeValues& sizes) const {
+    return options_.specialisation == Specialisation::Generic ? fixedSizes_ : sizes;
+  }
+  /// Null where there is none.
+  const rise_device_info* device() const;
   /// Throws where there is none.
   const rise_device_info& chosenDevice() const;
   rise_context* context() const;
 
   /// The entry after the strategy. `sizes` are those of the run that it is for or, without one, `fixedSizes()`.
   Program schedule(const SizeValues& sizes, const RewriteObserver& observer = {}) const;
+  /// What `schedule` applies: the options' strategy, with their values and the tuning file's.
+  Candidate chosenCandidate(const SizeValues& sizes) const;
+  CandidateProgram scheduleAs(const Candidate& candidate, const SizeValues& sizes,
+                              const RewriteObserver& observer = {}) const;
   /// A scheduled program after the plain lowering, with its kernels.
   Compiled compile(const Program& scheduled, const SizeValues& sizes) const;
   Compiled compile(const SizeValues& sizes) const { return compile(schedule(sizes), sizes); }
@@ -73,15 +102,15 @@ class Job {
   std::vector<Tensor> run(const Arguments& arguments) const;
   std::vector<Tensor> runOnDevice(const Compiled& compiled, const Arguments& arguments) const;
   /// The source in the interpreter, whatever the options name: what the results should be.
-  std::vector<Tensor> reference(const Arguments& arguments) const;
+  std::vector<Tensor> reference(const Arguments& arguments) const { return interpret(entry_, arguments); }
+  /// The entry, or what has been made of it, in the interpreter.
+  std::vector<Tensor> interpret(const Program& program, const Arguments& arguments) const;
   /// Says which result departs from the expected one, by more than `tolerance` or else than its type's rounding
   /// explains.
   std::optional<std::string> disagreement(std::span<const Tensor> results, std::span<const Tensor> expected,
                                           std::optional<double> tolerance = {}) const;
 
  private:
-  const rise_device_info* device() const;
-
   Module module_;
   Options options_;
   Devices& devices_;

@@ -14,11 +14,6 @@ constexpr double mostRuns = 1000;
 /// The host stays this many launches ahead, so that the device never waits for it between a run's kernels.
 constexpr std::size_t launchesAhead = 64;
 
-double medianOf(std::vector<double> samples) {
-  std::ranges::sort(samples);
-  return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
-}
-
 Timing summarise(const std::vector<double>& microseconds) {
   return {
       microseconds.size(), medianOf(microseconds), std::ranges::min(microseconds), std::ranges::max(microseconds), {}};
@@ -94,6 +89,11 @@ class Recorder {
 
 }  // namespace
 
+double medianOf(std::vector<double> samples) {
+  std::ranges::sort(samples);
+  return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
+}
+
 double secondsOf(const std::function<void()>& work) {
   const auto start = std::chrono::steady_clock::now();
   work();
@@ -102,6 +102,10 @@ double secondsOf(const std::function<void()>& work) {
 
 Timing measure(const Executable& executable, const Arguments& arguments, std::optional<std::size_t> runs) {
   Execution execution(executable, arguments);
+  return measure(executable, execution, runs);
+}
+
+Timing measure(const Executable& executable, Execution& execution, std::optional<std::size_t> runs) {
   const auto runOnce = [&] {
     execution.start();
     execution.finish();

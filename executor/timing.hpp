@@ -33,8 +33,11 @@ struct Timing {
 
 /// Warms up, then times `runs` runs or, by default, as many as take about half a second.
 Timing measure(const Executable& executable, const Arguments& arguments, std::optional<std::size_t> runs = {});
+Timing measure(const Executable& executable, Execution& execution, std::optional<std::size_t> runs = {});
 /// The same for work on the host, by the host's clock.
 Timing measure(const std::function<void()>& work, std::optional<std::size_t> runs = {});
+
+double medianOf(std::vector<double> samples);
 
 /// How long one call takes.
 double secondsOf(const std::function<void()>& work);

@@ -136,6 +136,7 @@ std::optional<std::string> difference(const Tensor& got, const Tensor& expected,
   if (got.type != expected.type || got.shape != expected.shape) {
     return fmt::format("got a {}, expected a {}", typeOf(got), typeOf(expected));
   }
+  if (got.bytes == expected.bytes) return std::nullopt;
   const double allowed = tolerance * largestMagnitude(expected);
   const auto agree = [&](const Scalar& left, const Scalar& right) {
     if (left == right || (std::isnan(left.real()) && std::isnan(right.real()))) return true;

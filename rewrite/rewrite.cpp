@@ -142,9 +142,10 @@ Program applyStrategy(const Module& module, const Program& program, std::string_
   return result;
 }
 
-void checkStrategy(const Module& module, std::string_view strategy) {
+void checkStrategy(const Module& module, std::string_view strategy, const Program* program) {
   const Catalogue library(ruleLibrary(), nullptr);
-  checkStrategy(parse(strategy), Catalogue(module, &library));
+  checkStrategy(parse(strategy), Catalogue(module, &library),
+                program != nullptr ? [&] { return sizesByName(module, *program); } : SizeNames());
 }
 
 std::vector<Site> matchesOf(const Module& module, const Program& program, std::string_view first,

@@ -33,8 +33,8 @@ using RewriteObserver = std::function<void(const RewriteStep&)>;
 Program applyStrategy(const Module& module, const Program& program, std::string_view strategy, const Target& target,
                       const RewriteObserver& observer = {});
 
-/// Throws for the mistakes in a strategy that need no program to show.
-void checkStrategy(const Module& module, std::string_view strategy);
+/// Throws for the mistakes in a strategy that show before it runs. Only with a program may it name sizes.
+void checkStrategy(const Module& module, std::string_view strategy, const Program* program = nullptr);
 
 /// A place where a strategy applies.
 struct Site {
