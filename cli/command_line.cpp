@@ -21,11 +21,6 @@ std::string shielded(const std::string& word) {
 
 std::string unshielded(const std::string& word) { return word.starts_with(shield) ? word.substr(1) : word; }
 
-/// All the words that are left.
-CLI::Option* addWords(CLI::App& app, const std::string& name, const std::string& help, const Take& take) {
-  return addTexts(app, name, "", help, take)->expected(1, -1)->allow_extra_args();
-}
-
 template <class Value>
 void addChoice(CLI::App& app, const std::string& name, const std::string& help,
                const std::vector<std::pair<std::string, Value>>& choices, const std::function<void(Value)>& take) {
@@ -152,38 +147,9 @@ void addCommands(CLI::App& app, Request& request) {
           [&](const std::string& word) { request.filter = word; });
   addOptions(test, request.options);
 
-  CLI::App& devices = addCommand("devices", devicesCommand, "Describe the OpenCL platforms and devices");
-  addText(devices, "--device", "SEL", "Mark the device that this selects",
-          [&](const std::string& word) { request.options.device = word; });
-  auto* list = devices.add_flag("-l,--list", request.list, "Print only their names");
-  auto* raw = devices.add_flag("--raw", request.raw, "Print one CL_... name and its value a line")->excludes(list);
-  devices.add_flag("--json", request.json, "Print JSON")->excludes(list)->excludes(raw);
-
-  CLI::App& doctor = addCommand("doctor", doctorCommand, "Test the OpenCL drivers");
-  auto* paths = addWords(doctor, "PATH", "Your own .cl cases, or folders of them (default: the built-in cases)",
-                         [&](const std::string& word) { request.testPaths.emplace_back(word); });
-  doctor.add_flag("--built-in", request.doctor.addsBuiltIn, "Run the built-in cases as well as your own");
-  auto* device = addTexts(doctor, "--device", "SEL", "Only the devices that fit; repeatable (default: all)",
-                          [&](const std::string& word) { request.doctor.devices.push_back(word); });
-  auto* filter = addText(doctor, "--filter", "REGEX", "Only the cases whose name matches",
-                         [&](const std::string& word) { request.filter = word; });
-  doctor.add_option("--timeout", request.doctor.seconds, "Seconds for a case, after which it has hung")
-      ->check(CLI::Range(0.001, 1e6))
-      ->capture_default_str();
-  doctor.add_option("-j,--jobs", request.doctor.jobs, "Cases at once (default: one to a core, up to 8)")
-      ->check(CLI::Range(1, 256));
-  doctor.add_flag("--json", request.json, "Print JSON");
-  auto* output = addTexts(doctor, "-o,--output", "OUT", "Write the report to a .json or .html file; repeatable",
-                          [&](const std::string& word) { request.outputs.emplace_back(word); });
-  addWords(doctor, "--merge", "Run nothing, and join these JSON reports",
-           [&](const std::string& word) { request.doctor.reports.emplace_back(word); })
-      ->type_name("REPORT")
-      ->excludes(paths)
-      ->excludes(device)
-      ->excludes(filter);
-  doctor.add_flag("-l,--list", request.list, "Print the cases' names")->excludes(output);
-  doctor.add_flag("--show", request.doctor.shows, "Print the cases' source")->excludes(output);
-  doctor.add_flag("--serve", request.doctor.serves)->group("");
+  addDevicesOptions(addCommand("devices", devicesCommand, "Describe the OpenCL platforms and devices"), request);
+  addDoctorOptions(addCommand("doctor", doctorCommand, "Test the OpenCL drivers"), request);
+  addCommand("serve-cases", serveCasesCommand, "").group("");
 }
 
 [[noreturn]] void usageError(const std::string& message, const std::string& hint) {
@@ -213,6 +179,10 @@ CLI::Option* addText(CLI::App& app, const std::string& name, const std::string& 
 CLI::Option* addTexts(CLI::App& app, const std::string& name, const std::string& placeholder, const std::string& help,
                       const Take& take) {
   return addText(app, name, placeholder, help, take)->take_all();
+}
+
+CLI::Option* addWords(CLI::App& app, const std::string& name, const std::string& help, const Take& take) {
+  return addTexts(app, name, "", help, take)->expected(1, -1)->allow_extra_args();
 }
 
 void addFlag(CLI::App& app, const std::string& name, const std::string& help, bool& flag) {

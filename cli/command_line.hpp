@@ -16,7 +16,6 @@ struct DoctorRequest {
   unsigned jobs = 0;
   bool addsBuiltIn = false;
   bool shows = false;
-  bool serves = false;
 };
 
 struct RewriteRequest {

@@ -24,8 +24,11 @@ int proveCommand(const Request& request);
 int testCommand(const Request& request);
 int devicesCommand(const Request& request);
 int doctorCommand(const Request& request);
+int serveCasesCommand(const Request& request);
 
 void addRewriteOptions(CLI::App& app, RewriteRequest& request);
+void addDevicesOptions(CLI::App& app, Request& request);
+void addDoctorOptions(CLI::App& app, Request& request);
 void addTuneOptions(CLI::App& app, Request& request);
 void addExploreOptions(CLI::App& app, Request& request);
 

@@ -61,14 +61,42 @@ bool isHarmful(const Result& result) { return result.isFault() && result.avoided
 
 }  // namespace
 
+void addDoctorOptions(CLI::App& app, Request& request) {
+  DoctorRequest& asked = request.doctor;
+  addWords(app, "PATH", "Your own .cl cases, or folders of them (default: the built-in cases)",
+           [&](const std::string& word) { request.testPaths.emplace_back(word); });
+  addFlag(app, "--built-in", "Run the built-in cases as well as your own", asked.addsBuiltIn);
+  addTexts(app, "--device", "SEL", "Only the devices that fit; repeatable (default: all)",
+           [&](const std::string& word) { asked.devices.push_back(word); });
+  addText(app, "--filter", "REGEX", "Only the cases whose name matches",
+          [&](const std::string& word) { request.filter = word; });
+  addReal(app, "--timeout", "Seconds after which a case has hung (default: 60)", 0.001,
+          [&](double seconds) { asked.seconds = seconds; });
+  addInteger(app, "-j,--jobs", "Cases at once (default: one to a core, up to 8)", 1,
+             [&](int jobs) { asked.jobs = jobs; });
+  addFlag(app, "--json", "Print JSON", request.json);
+  addTexts(app, "-o,--output", "OUT", "Write the report to a .json or .html file; repeatable",
+           [&](const std::string& word) { request.outputs.emplace_back(word); });
+  addWords(app, "--merge", "Run nothing, and join these JSON reports",
+           [&](const std::string& word) { asked.reports.emplace_back(word); });
+  addFlag(app, "-l,--list", "Print the cases' names", request.list);
+  addFlag(app, "--show", "Print the cases' source", asked.shows);
+}
+
+int serveCasesCommand(const Request& /*request*/) {
+  // The parent should see the signal itself.
+  for (const int signal : crashSignals) std::signal(signal, SIG_DFL);
+  serveCases();
+  return 0;
+}
+
 int doctorCommand(const Request& request) {
   const DoctorRequest& asked = request.doctor;
-  if (asked.serves) {
-    // The parent should see the signal itself.
-    for (const int signal : crashSignals) std::signal(signal, SIG_DFL);
-    serveCases();
-    return 0;
-  }
+  const bool choosesCases = !request.testPaths.empty() || !request.filter.empty() || request.list || asked.shows;
+  if (!asked.reports.empty() && (choosesCases || !asked.devices.empty()))
+    throw Diagnostic(Fault::Usage, {}, "--merge takes whole reports, and no choice of cases or devices");
+  if ((request.list || asked.shows) && (request.json || !request.outputs.empty()))
+    throw Diagnostic(Fault::Usage, {}, "--list and --show make no report");
   if (request.list || asked.shows) {
     for (const Case& test : chosenCases(request)) {
       std::cout << (asked.shows ? fmt::format("// {}\n{}", test.name, test.source)
@@ -88,7 +116,7 @@ int doctorCommand(const Request& request) {
     Devices devices;
     for (const std::string& note : openClNotes()) log(LogLevel::Warn, "{}", note);
     for (const rise_device_info* device : chosenDevices(devices, asked.devices)) {
-      add(examine(*device, cases, {{thisProgram, "doctor", "--serve"}, asked.seconds, asked.jobs}));
+      add(examine(*device, cases, {{thisProgram, "serve-cases"}, asked.seconds, asked.jobs}));
     }
   }
   if (request.json) std::cout << toJson(report);

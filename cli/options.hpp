@@ -18,6 +18,8 @@ CLI::Option* addText(CLI::App& app, const std::string& name, const std::string& 
 /// An option that may be repeated.
 CLI::Option* addTexts(CLI::App& app, const std::string& name, const std::string& placeholder, const std::string& help,
                       const Take& take);
+/// All the words that are left.
+CLI::Option* addWords(CLI::App& app, const std::string& name, const std::string& help, const Take& take);
 void addFlag(CLI::App& app, const std::string& name, const std::string& help, bool& flag);
 /// These refuse what is less than `least`.
 void addInteger(CLI::App& app, const std::string& name, const std::string& help, int least,

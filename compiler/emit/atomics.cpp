@@ -93,13 +93,9 @@ void KernelPrinter::printOne(const AtomicUpdate& update) {
   const ScalarType type = update.old.type;
   const ScalarType bits = bitsTypeOf(type);
   const std::string word = dialect_.valueType(bits);
-  // A plain read for the first guess would race with the other updates.
-  const bool isWord = bits == ScalarType::U32 && spaceOf(update.address) == AddressSpace::Global;
-  const Text guess = isWord
-                         ? dialect_.guessWord(converted("volatile " + dialect_.pointerType(AddressSpace::Global, word),
-                                                        pointer(update.address)))
-                         : Text{"0"};
-  lines_.open(fmt::format("for ({} expected = {};;)", word, guess.code));
+  // The first guess is not read from memory: a plain read would race with the other updates, and an atomic one costs
+  // more than it saves.
+  lines_.open(fmt::format("for ({} expected = 0;;)", word));
   declare(update.old, dialect_.reinterpret(bits, type, 1, {"expected"}));
   print(update.body);
   const Text updated = dialect_.reinterpret(type, bits, 1, operand(update.updated));

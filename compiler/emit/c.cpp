@@ -128,8 +128,6 @@ class C final : public Dialect {
     return call("__atomic_load_n", std::array{pointer, Text{relaxed}});
   }
 
-  Text guessWord(const Text& pointer) override { return loadAtomically(pointer); }
-
   std::string storeAtomically(const Text& pointer, const Text& value) override {
     return call("__atomic_store_n", std::array{pointer, value, Text{relaxed}}).code + ";";
   }

@@ -91,8 +91,6 @@ class Cuda final : public Dialect {
 
   Text loadAtomically(const Text& pointer) override { return prefix("*", pointer); }
 
-  Text guessWord(const Text& pointer) override { return loadAtomically(pointer); }
-
   std::string storeAtomically(const Text& pointer, const Text& value) override {
     return fmt::format("{} = {};", prefix("*", pointer).code, value.code);
   }

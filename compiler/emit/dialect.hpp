@@ -107,8 +107,6 @@ class Dialect {
   /// Of a `volatile uint` in global memory. `storeAtomically` gives a statement.
   virtual Text loadAtomically(const Text& pointer) = 0;
   virtual std::string storeAtomically(const Text& pointer, const Text& value) = 0;
-  /// The value of such a word where that is cheap to load, and otherwise 0.
-  virtual Text guessWord(const Text& /*pointer*/) { return {"0"}; }
 
   /// Of a `uint`, on NVIDIA's GPUs.
   virtual Text shuffle(const Text& word, const Text& item);

@@ -121,10 +121,17 @@ class OpenCl final : public Dialect {
 
   Text loadAtomically(const Text& pointer) override {
     // On NVIDIA a volatile load is a relaxed atomic one, and does not queue behind the others of its word.
-    return takePtx() ? prefix("*", pointer) : loadOr(pointer, call("atomic_or", std::array{pointer, Text{"0"}}));
+    if (takePtx()) return prefix("*", pointer);
+    preferred_.insert("atomic-loads");
+    return call(function("uint", "load_atomically", "volatile __global uint* word", R"({
+#if __OPENCL_C_VERSION__ >= 200
+  return atomic_load_explicit((volatile __global atomic_uint*)word, memory_order_relaxed, memory_scope_device);
+#else
+  return atomic_or(word, 0);
+#endif
+})"),
+                pointer);
   }
-
-  Text guessWord(const Text& pointer) override { return takePtx() ? loadAtomically(pointer) : loadOr(pointer, {"0"}); }
 
   std::string storeAtomically(const Text& pointer, const Text& value) override {
     return call("atomic_xchg", std::array{pointer, value}).code + ";";
@@ -163,19 +170,6 @@ class OpenCl final : public Dialect {
   void enable(const std::string& capability, const std::string& extension) {
     needed_.insert(capability);
     need(extension, fmt::format("#pragma OPENCL EXTENSION {} : enable\n", extension));
-  }
-
-  /// An atomic load where the device has one, which unlike an update leaves the word in other cores' caches.
-  Text loadOr(const Text& pointer, const Text& otherwise) {
-    preferred_.insert("atomic-loads");
-    return call(need("LOAD_OR", R"(#if __OPENCL_C_VERSION__ >= 200
-#define LOAD_OR(word, otherwise) \
-  atomic_load_explicit((volatile __global atomic_uint*)(word), memory_order_relaxed, memory_scope_device)
-#else
-#define LOAD_OR(word, otherwise) (otherwise)
-#endif
-)"),
-                std::array{pointer, otherwise});
   }
 
   /// Capabilities, as the runtime names them.

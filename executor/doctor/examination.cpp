@@ -92,8 +92,9 @@ DeviceReport examine(const rise_device_info& device, std::span<const Case> cases
       report.results[index] = resultOf(cases[index], Child(settings.worker).ask(question, settings.seconds));
     }
   };
-  std::vector<std::future<void>> workers(
-      settings.jobs != 0 ? settings.jobs : std::clamp(std::thread::hardware_concurrency(), 1U, mostUsualJobs));
+  const unsigned jobs =
+      settings.jobs != 0 ? settings.jobs : std::clamp(std::thread::hardware_concurrency(), 1U, mostUsualJobs);
+  std::vector<std::future<void>> workers(std::min<std::size_t>(jobs, cases.size()));
   for (auto& worker : workers) worker = std::async(std::launch::async, work);
   for (auto& worker : workers) worker.get();
   return report;

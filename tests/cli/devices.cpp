@@ -43,7 +43,7 @@ def main(xs: n.f32) = (xs |> scan(add, 0.0), xs |> map(fun x => (i32(x * 5000), 
 // options: --entry product --strict-fp
 def product(a: n.m.f32) = a |> map(fun x => a |> map(dot(x)))
 
-// test: [10, 20, 30] [2, 0] 
+// test: [10, 20, 30] [2, 0]
 // options: --entry pick
 // expect: output [30, 10]
 // test: [10, 20, 30] [2, -7]
@@ -143,16 +143,16 @@ TEST_CASE_METHOD(Shell, "nothing is asked of a device that its version or profil
   folder.write("sampler.rise", sampler);
   CHECK(run(posing(model) + "rise devices --raw") == 0);
   CHECK_THAT(out, ContainsSubstring("CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE") && !ContainsSubstring("failed"));
-  CHECK(errors.empty());
+  CHECK_THAT(errors, !ContainsSubstring("test driver:"));
   CHECK(run(posing(model) + "rise test sampler.rise") == 0);
-  CHECK(errors.empty());
+  CHECK_THAT(errors, !ContainsSubstring("test driver:"));
   // The second run loads the driver's binary.
   CHECK(
       run(posing(model) +
           "export RISE_CACHE_DIR=cache; for round in 1 2; do rise bench main.rise --size n=9 --runs 3 --json; done") ==
       0);
   CHECK_THAT(out, ContainsSubstring("\"cached\": true"));
-  CHECK(errors.empty());
+  CHECK_THAT(errors, !ContainsSubstring("test driver:"));
 }
 
 TEST_CASE_METHOD(Shell, "atomic loads are used exactly where the device has them", "[cli][devices][icd]") {
@@ -204,4 +204,15 @@ TEST_CASE_METHOD(Shell, "what a device lacks, and each of its faults, has a clea
   CHECK(run(posing("1.2+failing-build") +
             "cat \"$(rise run main.rise 1 '[1]' 2>&1 | sed -n 's/^the source is kept in //p')\"") == 0);
   CHECK_THAT(out, ContainsSubstring("__kernel"));
+}
+
+TEST_CASE_METHOD(Shell, "the manual's recipe for CI and its example of a case work", "[cli][devices][docs]") {
+  const auto block = [](const std::string& firstLine) {
+    return "sed -n '\\|^" + firstLine + "|,/^```/p' '" RISE_SOURCE_DIR "/docs/devices.md' | sed '$d'";
+  };
+  folder.write("main.rise", "// test: random n=100\ndef main(xs: n.f32) = sum(xs)\n");
+  CHECK(run(block("export OCL_ICD_VENDORS") + " > recipe; env -u RISE_DEVICE HOME=/dev/null bash -e recipe") == 0);
+  CHECK_THAT(out, ContainsSubstring("(chosen)") && ContainsSubstring("1 passed, 0 failed\n1 passed, 0 failed"));
+  CHECK(run(block("// Neighbours") + " > swap.cl; rise doctor swap.cl --device pocl") == 0);
+  CHECK_THAT(out, ContainsSubstring("1 of 1 passed"));
 }

@@ -1,6 +1,7 @@
 #include "runtime/runtime.h"
 
 #include <array>
+#include <future>
 #include <memory>
 #include <utility>
 
@@ -32,23 +33,39 @@ constexpr const char* addSource = R"(
 
 using Values = std::array<int, 4>;
 
+struct Objects {
+  Objects() = default;
+  Objects(const Objects&) = delete;
+  Objects& operator=(const Objects&) = delete;
+  ~Objects() {
+    rise_kernel_free(kernel);
+    rise_program_free(program);
+    rise_buffer_free(buffer);
+    rise_context_free(context);
+    rise_devices_free(devices);
+  }
+
+  rise_error* launch(const rise_range& range, rise_event** event = nullptr) const {
+    const std::array<rise_argument, 2> arguments = {{{RISE_BUFFER, buffer, 0}, {RISE_INTEGER, nullptr, 10}}};
+    return rise_kernel_launch(kernel, arguments.data(), arguments.size(), &range, event);
+  }
+
+  rise_devices* devices = nullptr;
+  std::size_t index = 0;
+  rise_context* context = nullptr;
+  rise_buffer* buffer = nullptr;
+  rise_program* program = nullptr;
+  rise_kernel* kernel = nullptr;
+};
+
 /// The default device, with a cache of its own.
-struct Machine {
+struct Machine : Objects {
   Machine() {
     setenv("RISE_CACHE_DIR", cache.path().c_str(), 1);
     succeeds(rise_devices_find(RISE_OPENCL, &devices));
     succeeds(rise_devices_choose(devices, nullptr, &index));
     succeeds(rise_context_create(devices, index, &context));
     succeeds(rise_buffer_create(context, sizeof(Values), &buffer));
-  }
-  Machine(const Machine&) = delete;
-  Machine& operator=(const Machine&) = delete;
-  ~Machine() {
-    rise_kernel_free(kernel);
-    rise_program_free(program);
-    rise_buffer_free(buffer);
-    rise_context_free(context);
-    rise_devices_free(devices);
   }
 
   const rise_device_info& info() const { return *rise_devices_info(devices, index); }
@@ -63,11 +80,6 @@ struct Machine {
     return rise_program_was_cached(program) != 0;
   }
 
-  rise_error* launch(const rise_range& range, rise_event** event = nullptr) const {
-    const std::array<rise_argument, 2> arguments = {{{RISE_BUFFER, buffer, 0}, {RISE_INTEGER, nullptr, 10}}};
-    return rise_kernel_launch(kernel, arguments.data(), arguments.size(), &range, event);
-  }
-
   Values run(std::uint64_t groups = 2, rise_event** event = nullptr) const {
     Values values = {1, 2, 3, 4};
     succeeds(rise_buffer_write(buffer, values.data()));
@@ -77,12 +89,6 @@ struct Machine {
   }
 
   Folder cache;
-  rise_devices* devices = nullptr;
-  std::size_t index = 0;
-  rise_context* context = nullptr;
-  rise_buffer* buffer = nullptr;
-  rise_program* program = nullptr;
-  rise_kernel* kernel = nullptr;
 };
 
 constexpr Values added = {12, 11, 14, 13};
@@ -98,6 +104,32 @@ TEST_CASE_METHOD(Machine, "a device is chosen by address or by part of its name"
   CHECK(std::string(rise_devices_info(devices, chosen)->name) == info().name);
   const std::string message = failsWith(RISE_NO_SUCH_DEVICE, rise_devices_choose(devices, "99:0", &chosen));
   CHECK_THAT(message, ContainsSubstring("99:0") && ContainsSubstring(address + "  " + info().name));
+}
+
+TEST_CASE("threads that start together each find the device and use a context of their own", "[runtime][threads]") {
+  const Folder cache;
+  setenv("RISE_CACHE_DIR", cache.path().c_str(), 1);
+  // Catch2's assertions are for one thread only.
+  const auto work = [] {
+    const auto must = [](rise_error* error) {
+      if (error != nullptr) throw std::runtime_error(rise_error_message(error));
+    };
+    Objects made;
+    Values values = {1, 2, 3, 4};
+    must(rise_devices_find(RISE_OPENCL, &made.devices));
+    must(rise_devices_choose(made.devices, nullptr, &made.index));
+    must(rise_context_create(made.devices, made.index, &made.context));
+    must(rise_buffer_create(made.context, sizeof values, &made.buffer));
+    must(rise_program_build(made.context, addSource, "-DSCALE=1 -DSCRATCH=2", &made.program));
+    must(rise_kernel_create(made.program, "add", &made.kernel));
+    must(rise_buffer_write(made.buffer, values.data()));
+    must(made.launch({{2, 1, 1}, {2, 1, 1}}));
+    must(rise_buffer_read(made.buffer, values.data()));
+    return values;
+  };
+  std::array<std::future<Values>, 6> threads;
+  for (auto& thread : threads) thread = std::async(std::launch::async, work);
+  for (auto& thread : threads) CHECK(thread.get() == added);
 }
 
 TEST_CASE_METHOD(Machine, "a launch runs and is timed, and an empty one does nothing", "[runtime][launch]") {
