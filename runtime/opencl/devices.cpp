@@ -30,6 +30,24 @@ std::unique_lock<std::mutex> takeTurn() {
   return std::unique_lock(turn);
 }
 
+/// Mends a variable of the environment when it goes. CUDA's loader cuts its lists at the first colon, in place, so
+/// that a child process would lose every driver but one.
+class KeptVariable {
+ public:
+  explicit KeptVariable(const char* name)
+      : name_(name), place_(std::getenv(name)), value_(place_ != nullptr ? place_ : "") {}
+  KeptVariable(const KeptVariable&) = delete;
+  KeptVariable& operator=(const KeptVariable&) = delete;
+  ~KeptVariable() {
+    if (place_ != nullptr && place_ == std::getenv(name_) && value_ != place_) value_.copy(place_, value_.size());
+  }
+
+ private:
+  const char* name_;
+  char* place_;
+  std::string value_;
+};
+
 Standing standingOf(const OpenClDevice& device) {
   if (device.platform == "Oclgrind") return Standing::LastResort;
   const bool isPocl = device.platform == poclName;
@@ -76,6 +94,8 @@ void addDevices(rise_devices& devices, cl_platform_id platform, std::uint32_t pl
 
 std::vector<cl_platform_id> listPlatforms() {
   const auto turn = takeTurn();
+  const KeptVariable drivers("OCL_ICD_FILENAMES");
+  const KeptVariable layers("OPENCL_LAYERS");
   return listIds<cl_platform_id>("clGetPlatformIDs", api().clGetPlatformIDs);
 }
 

@@ -43,12 +43,12 @@ fs::path vendorsFolder() {
 /// Drivers do not all survive being unloaded, so one that loads stays.
 bool loads(const std::string& library) { return dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL) != nullptr; }
 
-}  // namespace
+bool isLoaded(const char* library) { return dlopen(library, RTLD_LAZY | RTLD_NOLOAD) != nullptr; }
 
-std::vector<std::string> installationFaults() {
+std::vector<std::string> findFaults() {
   std::vector<std::string> faults;
   const fs::path folder = vendorsFolder();
-  std::string registered = variable("OCL_ICD_VENDORS") + '\n' + variable("OCL_ICD_FILENAMES");
+  std::string registered;
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
     std::string library;
@@ -61,14 +61,23 @@ std::vector<std::string> installationFaults() {
   }
   for (const auto& [vendor, library, icdFile] : gpuDrivers) {
     const std::string file = fs::path(library).filename();
-    if (registered.find(file.substr(0, file.find('.'))) != std::string::npos || !loads(library)) continue;
-    registered += '\n' + file;
+    // Which variables add a driver depends on the loader, so what it has loaded tells more than they do.
+    if (registered.find(file.substr(0, file.find('.'))) != std::string::npos || isLoaded(library) || !loads(library))
+      continue;
     faults.push_back(std::string(vendor) +
                      "'s driver is installed but not registered with the OpenCL loader; `sudo mkdir -p " +
                      folder.string() + " && echo " + library + " | sudo tee " + (folder / icdFile).string() +
                      "` registers it, and OCL_ICD_VENDORS=" + library +
                      " (OCL_ICD_FILENAMES for the loader of Khronos or CUDA) uses it without root");
   }
+  return faults;
+}
+
+}  // namespace
+
+std::vector<std::string> installationFaults() {
+  // The loader looks for drivers only once, and a second search would take what the first has loaded for its work.
+  static const std::vector<std::string> faults = findFaults();
   return faults;
 }
 

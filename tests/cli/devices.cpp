@@ -110,9 +110,8 @@ TEST_CASE_METHOD(Shell, "the hardware's own driver comes first, and a broken pla
 }
 
 TEST_CASE_METHOD(Shell, "a driver that is not registered, or does not load, is pointed out", "[cli][devices]") {
-  const std::string installed = besidePocl("") +
-                                "ln -sf '" RISE_TEST_ICD
-                                "' libnvidia-opencl.so.1; export LD_LIBRARY_PATH=$PWD:$LD_LIBRARY_PATH; ";
+  const std::string installed =
+      besidePocl("") + "cp '" RISE_TEST_ICD "' libnvidia-opencl.so.1; export LD_LIBRARY_PATH=$PWD:$LD_LIBRARY_PATH; ";
   CHECK(run(installed + "rise run main.rise 2 '[1]'") == 0);
   CHECK_THAT(errors, ContainsSubstring("NVIDIA's driver is installed but not registered") &&
                          ContainsSubstring("vendors/nvidia.icd"));

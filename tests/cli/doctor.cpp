@@ -51,6 +51,12 @@ TEST_CASE_METHOD(Shell, "the doctor tests every device, or those that fit", "[cl
   CHECK_THAT(out, !ContainsSubstring("crashing"));
 }
 
+TEST_CASE_METHOD(Shell, "a loader that cuts its list of drivers takes none from a child process", "[cli][doctor]") {
+  CHECK(run("OCL_ICD_FILENAMES=first.so:second.so OCL_ICD_VENDORS='" RISE_TEST_ICD
+            "' RISE_TEST_PLATFORMS=1.2+cutting rise doctor --filter '^work-items'") == 0);
+  CHECK_THAT(out, ContainsSubstring("cutting: 1 of 1 passed"));
+}
+
 TEST_CASE_METHOD(Shell, "a malformed case or report is refused before anything runs", "[cli][doctor]") {
   for (const auto& [comments, message] : std::initializer_list<std::pair<const char*, const char*>>{
            {"// input: i32 [1]", "no output"},

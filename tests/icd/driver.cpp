@@ -33,6 +33,13 @@ struct Platform {
   Object self;
 };
 
+/// As CUDA's loader does. Where the list is cut already, it would have lost a driver.
+void cutListOfDrivers() {
+  char* colon = std::strchr(std::getenv("OCL_ICD_FILENAMES"), ':');
+  if (colon == nullptr) std::abort();
+  *colon = '\0';
+}
+
 struct Driver {
   Driver() {
     using Find = void* (*)(const char*);
@@ -47,6 +54,7 @@ struct Driver {
     const char* models = std::getenv("RISE_TEST_PLATFORMS");
     std::istringstream words(models != nullptr ? models : "");
     for (std::string word; words >> word;) platforms.emplace_back(word, device);
+    if (!platforms.empty() && platforms.front().model.is("cutting")) cutListOfDrivers();
   }
   Driver(const Driver&) = delete;
   Driver& operator=(const Driver&) = delete;
