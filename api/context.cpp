@@ -4,8 +4,11 @@
 #include <algorithm>
 #include <array>
 
-#include "api/internals.hpp"
 #include "core/support.hpp"
+#include "executor/search/tuning_file.hpp"
+
+// Last: see there.
+#include "api/internals.hpp"
 
 namespace rise {
 inline namespace v1 {
@@ -73,6 +76,8 @@ Options optionsOf(const CompileOptions& options, Backend backend, const std::str
   if (options.schedule != CompileOptions::Schedule::ForDevice) {
     made.optimiseFor = options.schedule == CompileOptions::Schedule::ForGpu ? DeviceKind::Gpu : DeviceKind::Cpu;
   }
+  made.parameters = options.parameters;
+  made.tuningFile = options.tuningFile.value_or("");
   return made;
 }
 
@@ -112,7 +117,9 @@ Function Context::compileFiles(const std::vector<SourceFile>& files, const Compi
 }
 
 Function Context::load(const std::string& path, const CompileOptions& options) const {
-  return compileModule(state_, [&] { return Module::load(path); }, options);
+  CompileOptions withFile = options;
+  withFile.tuningFile = options.tuningFile.value_or(tuningFileOf(path));
+  return compileModule(state_, [&] { return Module::load(path); }, withFile);
 }
 
 Array Context::upload(const Input& input) const {
@@ -136,6 +143,8 @@ void Context::wait() const {
 std::string Context::deviceName() const { return state_->info != nullptr ? state_->info->name : "the interpreter"; }
 
 int Context::deviceIndex() const { return state_->info != nullptr ? static_cast<int>(state_->info->device_index) : 0; }
+
+std::string tuningFileOf(const std::string& path) { return tuningFileFor(path); }
 
 const char* version() { return RISE_VERSION; }
 

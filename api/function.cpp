@@ -68,17 +68,17 @@ struct Function::State {
         module(std::move(source)),
         job(module, optionsOf(options, context->backend, context->selector), context->devices),
         leaves(job.resultLeaves()),
-        variants(job, context->mutex) {
+        variants(job, options.tuned, context->mutex) {
     for (const Parameter& parameter : job.entry().parameters) {
       Port& port = ports.emplace_back(Port{"the input for " + parameter.symbol.name(), {}});
       if (parameter.type) port.element = leavesOf(parameter.type).front().type;
     }
     for (std::size_t index = 0; index < leaves.size(); ++index)
       outputNames.push_back(fmt::format("output {}", index + 1));
-    if (job.options().strategy) checkStrategy(module, *job.options().strategy);
+    const bool isOpen = isLeftOpen(job, options);
     if (context->context == nullptr) return;
     call = make<OwnedCall>(rise_call_create, context->context);
-    variants.compileAhead();
+    if (!isOpen) variants.compileAhead();
   }
 
   std::shared_ptr<Prepared> prepare(std::span<const Input> inputs) {
@@ -146,9 +146,24 @@ struct Function::State {
     launches.end(call.get());
   }
 
-  void interpret(const Prepared& known, std::span<const Input> inputs, std::span<const Output> outputs) const {
+  std::vector<Tensor> copiesOf(std::span<const Input> inputs) const {
+    checkInputCount(job.entry(), inputs.size());
     std::vector<Tensor> values;
     for (const Input& input : inputs) values.push_back(convertedInput(input, ports[values.size()]));
+    return values;
+  }
+
+  Finding search(SearchKind kind, std::span<const Input> inputs, const SearchOptions& options) const {
+    for (const Input& input : inputs) {
+      if (Internals::locationOf(input).place != RISE_ON_HOST) userError({}, "a search takes arrays of the host");
+    }
+    Finding finding;
+    onLargeStack([&] { finding = searchWith(kind, job, copiesOf(inputs), options); });
+    return finding;
+  }
+
+  void interpret(const Prepared& known, std::span<const Input> inputs, std::span<const Output> outputs) const {
+    std::vector<Tensor> values = copiesOf(inputs);
     std::vector<Tensor> results;
     onLargeStack([&] { results = job.run(bindArguments(job.entry(), std::move(values), known.sizes)); });
     for (std::size_t index = 0; index < outputs.size(); ++index) {
@@ -218,6 +233,14 @@ std::vector<ArrayType> Function::resultTypes(const std::vector<Input>& inputs) c
     const std::lock_guard lock(state_->mutex);
     return state_->prepare(inputs)->results;
   });
+}
+
+Finding Function::tune(const std::vector<Input>& inputs, const SearchOptions& options) const {
+  return publicly([&] { return state_->search(SearchKind::Tune, inputs, options); });
+}
+
+Finding Function::explore(const std::vector<Input>& inputs, const SearchOptions& options) const {
+  return publicly([&] { return state_->search(SearchKind::Explore, inputs, options); });
 }
 
 std::vector<std::string> Function::parameterNames() const {

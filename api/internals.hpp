@@ -77,6 +77,13 @@ Module moduleOf(const std::vector<SourceFile>& files);
 Function compileModule(const std::shared_ptr<Context::State>& context, const std::function<Module()>& read,
                        const CompileOptions& options);
 
+/// Throws for a mistake in the strategy. Says whether it has parameters with no value, which a search may yet find.
+bool isLeftOpen(const Job& job, const CompileOptions& options);
+
+enum class SearchKind { Tune, Explore };
+/// `values` has one for each parameter. Call it inside `onLargeStack`.
+Finding searchWith(SearchKind kind, const Job& original, std::vector<Tensor> values, const SearchOptions& options);
+
 /// Throws the exception that is being handled as an `Error`.
 [[noreturn]] void rethrowAsError();
 

@@ -1,4 +1,5 @@
 // What the compiler makes of a program, as text.
+#include "api/variants.hpp"
 #include "executor/large_stack.hpp"
 
 // Last: see there.
@@ -14,7 +15,7 @@ std::string show(Form form, const std::vector<SourceFile>& files, const CompileO
     onLargeStack([&] {
       Devices devices;
       const Job job(moduleOf(files), optionsOf(options, backendNamed(target), device), devices);
-      const Program scheduled = job.schedule(job.fixedSizes());
+      const Program scheduled = scheduleTuned(job, options.tuned, job.fixedSizes());
       if (form == Form::Rewritten) {
         text = toSource(scheduled);
       } else {

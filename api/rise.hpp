@@ -9,9 +9,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <iterator>
 #include <map>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
@@ -169,6 +171,43 @@ struct CompileOptions {
   bool generic = false;
   Floats floats = Floats::Default;
   Schedule schedule = Schedule::ForDevice;
+  /// Values for the strategy's parameters, as `--set` gives them.
+  std::map<std::string, std::int64_t> parameters;
+  /// The same from `Function::tune`. Those that the schedule for some sizes lacks are passed over.
+  std::map<std::string, std::int64_t> tuned;
+  /// Empty for none. By default, the one beside the program's file if `load` reads it.
+  std::optional<std::string> tuningFile;
+};
+
+/// Each means what the option of `rise tune` or `rise explore` does.
+struct SearchOptions {
+  std::map<std::string, std::vector<std::int64_t>> ranges;
+  std::vector<std::string> constraints;
+  int budget = 50;
+  /// 0 for no limit.
+  double seconds = 0;
+  std::uint64_t seed = 0;
+  double timeout = 60;
+  /// Empty for none.
+  std::string csv;
+  std::string plot;
+  /// Is told, on another thread, the share of the budget that is spent. False ends the search with an `Error`.
+  std::function<bool(double)> progress;
+  /// For `tune`: whether the result goes to the function's tuning file.
+  bool saves = false;
+  /// For `explore`.
+  std::vector<std::string> moves;
+  int depth = 4;
+  std::string then;
+};
+
+/// The fastest candidate of a search, as `CompileOptions::strategy` and `tuned` take it.
+struct Finding {
+  std::string strategy;
+  std::map<std::string, std::int64_t> tuned;
+  double microseconds = 0;
+  /// 0 where the baseline did not run.
+  double baselineMicroseconds = 0;
 };
 
 struct SourceFile {
@@ -193,6 +232,10 @@ class Function {
   void callInto(const std::vector<Input>& inputs, const std::vector<Output>& outputs, Stream stream = nullptr) const;
   /// It compiles nothing, and reads only the inputs' shapes and each `nat`.
   std::vector<ArrayType> resultTypes(const std::vector<Input>& inputs) const;
+
+  /// These search on arrays of the host, and leave this function as it is.
+  Finding tune(const std::vector<Input>& inputs, const SearchOptions& options = {}) const;
+  Finding explore(const std::vector<Input>& inputs, const SearchOptions& options = {}) const;
 
   std::vector<std::string> parameterNames() const;
   /// `main(xs: n.f32): f32`
@@ -245,6 +288,9 @@ enum class Form {
 /// What `rise rewrite` or `rise compile` prints. It needs no device.
 std::string show(Form form, const std::vector<SourceFile>& files, const CompileOptions& options = {},
                  const std::string& target = "opencl", const std::string& device = "");
+
+/// The tuning file that the `rise` command uses for a program.
+std::string tuningFileOf(const std::string& path);
 
 /// `0.1.0`
 const char* version();

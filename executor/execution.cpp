@@ -43,6 +43,7 @@ std::size_t temporaryNumber(const loops::Plan& plan, const Symbol& buffer) {
 }
 
 std::uint64_t alignmentOf(const loops::Plan& plan, const loops::Buffer& buffer) {
+  if (plan.target.runsOnHost) return bytesOf(buffer.type);
   int lanes = 1;
   const auto consider = [&](const loops::Address& address, int width) {
     if (address.isAligned && address.buffer == buffer.symbol) lanes = std::max(lanes, width);
@@ -50,12 +51,12 @@ std::uint64_t alignmentOf(const loops::Plan& plan, const loops::Buffer& buffer) 
   for (const loops::Kernel& kernel : plan.kernels) {
     loops::visitStatements(kernel.body, [&](const loops::Statement& statement) {
       if (const auto* load = statement.as<loops::Load>()) consider(load->address, load->result.lanes);
-      // A store that bypasses the cache tests its address first.
-      const auto* store = statement.as<loops::Store>();
-      if (store != nullptr && !store->bypassesCache) consider(store->address, store->lanes);
+      if (const auto* store = statement.as<loops::Store>()) consider(store->address, store->lanes);
     });
   }
-  return static_cast<std::uint64_t>(lanes) * bytesOf(buffer.type);
+  constexpr int widestCudaAccess = 16;
+  const int bytes = lanes * bytesOf(buffer.type);
+  return plan.target.language == Language::Cuda ? std::min(bytes, widestCudaAccess) : bytes;
 }
 
 Executable::Executable(rise_context* context, loops::Plan plan, const KernelSource& source)

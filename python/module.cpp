@@ -1,4 +1,5 @@
 // `rise._native`: the C++ interface for the package's own use. Whatever may wait runs without the GIL.
+#include <nanobind/stl/function.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -39,9 +40,11 @@ auto withoutGil(const Work& work) {
   return work();
 }
 
+std::string textOf(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
 std::vector<SourceFile> filesOf(const Files& files) {
   std::vector<SourceFile> made;
-  for (const auto& [name, text] : files) made.push_back({{name.c_str(), name.size()}, {text.c_str(), text.size()}});
+  for (const auto& [name, text] : files) made.push_back({textOf(name), textOf(text)});
   return made;
 }
 
@@ -80,6 +83,36 @@ nb::object call(const BoundFunction& self, const nb::tuple& objects, Results kin
   return nb::tuple(results);
 }
 
+template <Finding (Function::*search)(const std::vector<Input>&, const SearchOptions&) const>
+Finding searched(const BoundFunction& self, const nb::tuple& objects, SearchOptions options,
+                 std::function<bool(double)> progress) {
+  const Inputs inputs = inputsOf(objects, self.device, self.numpyType);
+  options.progress = std::move(progress);
+  return withoutGil([&] { return (self.function.*search)(inputs.all(), options); });
+}
+
+void bindSearch(nb::module_& module) {
+  nb::class_<SearchOptions>(module, "SearchOptions")
+      .def(nb::init<>())
+      .def_rw("ranges", &SearchOptions::ranges)
+      .def_rw("constraints", &SearchOptions::constraints)
+      .def_rw("budget", &SearchOptions::budget)
+      .def_rw("seconds", &SearchOptions::seconds)
+      .def_rw("seed", &SearchOptions::seed)
+      .def_rw("timeout", &SearchOptions::timeout)
+      .def_rw("csv", &SearchOptions::csv)
+      .def_rw("plot", &SearchOptions::plot)
+      .def_rw("saves", &SearchOptions::saves)
+      .def_rw("moves", &SearchOptions::moves)
+      .def_rw("depth", &SearchOptions::depth)
+      .def_rw("then", &SearchOptions::then);
+  nb::class_<Finding>(module, "Finding")
+      .def_ro("strategy", &Finding::strategy)
+      .def_ro("tuned", &Finding::tuned)
+      .def_ro("microseconds", &Finding::microseconds)
+      .def_ro("baseline_microseconds", &Finding::baselineMicroseconds);
+}
+
 void bindFunction(nb::module_& module) {
   nb::enum_<Results>(module, "Results")
       .value("numpy", Results::Numpy)
@@ -103,6 +136,8 @@ void bindFunction(nb::module_& module) {
              }
              return types;
            })
+      .def("tune", searched<&Function::tune>)
+      .def("explore", searched<&Function::explore>)
       .def("parameter_names", [](const BoundFunction& self) { return self.function.parameterNames(); })
       .def("signature", [](const BoundFunction& self) { return self.function.signature(); })
       .def("sources", [](const BoundFunction& self) {
@@ -152,7 +187,12 @@ void bindOptions(nb::module_& module) {
       .def_rw("sizes", &CompileOptions::sizes)
       .def_rw("generic", &CompileOptions::generic)
       .def_rw("floats", &CompileOptions::floats)
-      .def_rw("schedule", &CompileOptions::schedule);
+      .def_rw("schedule", &CompileOptions::schedule)
+      .def_rw("parameters", &CompileOptions::parameters)
+      .def_rw("tuned", &CompileOptions::tuned)
+      .def_prop_rw(
+          "tuning_file", [](const CompileOptions& self) { return bytesOf(self.tuningFile.value_or("")); },
+          [](CompileOptions& self, const nb::bytes& path) { self.tuningFile = textOf(path); });
 }
 
 void bindTools(nb::module_& module) {
@@ -165,6 +205,7 @@ void bindTools(nb::module_& module) {
     const std::vector<SourceFile> sources = filesOf(files);
     return withoutGil([&] { return show(form, sources, options, target, device); });
   });
+  module.def("tuning_file_of", [](const nb::bytes& path) { return bytesOf(tuningFileOf(textOf(path))); });
   module.def("version", version);
 }
 
@@ -190,6 +231,7 @@ NB_MODULE(_native, module) {
   nb::register_exception_translator(translate);
   bindArrays(module);
   bindOptions(module);
+  bindSearch(module);
   bindFunction(module);
   bindContext(module);
   bindTools(module);

@@ -15,7 +15,8 @@ from . import _native
 from ._errors import CompilerError, DeviceError, Error, LimitError, ProgramError
 from ._function import Context, Function, default_context, drivers
 from ._native import Array
-from ._options import Options, Source, Target, files_of, native_options
+from ._options import Options, Source, Target, files_of, native_options, settled
+from ._search import Finding, SearchOptions
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -26,10 +27,12 @@ __all__ = [
     "Context",
     "DeviceError",
     "Error",
+    "Finding",
     "Function",
     "LimitError",
     "Options",
     "ProgramError",
+    "SearchOptions",
     "compile",
     "default_context",
     "kernel_source",
@@ -61,7 +64,9 @@ def _show(
     form: _native.Form, source: Source, strategy: str | None, target: Target, device: str | None, options: Options
 ) -> str:
     drivers.load(target)
-    return _native.show(form, files_of(source), native_options(strategy, options), target, device or "")
+    return _native.show(
+        form, files_of(source), native_options(strategy, settled(source, options)), target, device or ""
+    )
 
 
 def rewrite(

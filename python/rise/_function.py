@@ -15,7 +15,8 @@ from . import _native
 from ._errors import DeviceError
 from ._frameworks import Placement, dense_stand_in
 from ._native import Array, Results
-from ._options import Files, Options, Source, Target, files_of, native_options
+from ._options import Files, Options, Source, Target, files_of, native_options, settled
+from ._search import Finding, SearchOptions, interruptibly, native_search_options
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -63,7 +64,7 @@ class Context:
 
     def compile(self, source: Source, strategy: str | None = None, **options: Unpack[Options]) -> Function:
         """As `rise.compile`, in this context."""
-        return Function(self, files_of(source), strategy, options)
+        return Function(self, files_of(source), strategy, settled(source, options), {})
 
     def to_device(self, array: Any) -> Array:
         """A copy of an array of the host, in the device's memory."""
@@ -106,11 +107,16 @@ def _results_for(on_device: bool | None) -> Results:
 class Function:
     """A compiled entry. `rise.compile` makes one."""
 
-    def __init__(self, context: Context, files: Files, strategy: str | None, options: Options) -> None:
+    def __init__(
+        self, context: Context, files: Files, strategy: str | None, options: Options, tuned: dict[str, int]
+    ) -> None:
         drivers.check(context.target)
+        made = native_options(strategy, options)
+        made.tuned = tuned
         self.context = context
-        self._native = context._native.compile(files, native_options(strategy, options))
-        self._settings = pickle.dumps((strategy, {**options, "sizes": dict(options.get("sizes", {}))}))
+        self._native = context._native.compile(files, made)
+        self._options = options
+        self._settings = pickle.dumps((strategy, options, tuned))
         self.__name__ = options.get("entry", "main")
 
     def __call__(self, /, *inputs: Any, out: Any = None, on_device: bool | None = None, **named: Any) -> Any:
@@ -133,6 +139,35 @@ class Function:
         """The shape and the element type of each result for these inputs. It compiles and runs nothing."""
         views = tuple(Placement(inputs).input(value) for value in inputs)
         return [(shape, np.dtype(name)) for shape, name in self._native.result_types(views)]
+
+    def tune(self, *inputs: Any, save: bool = False, **options: Unpack[SearchOptions]) -> Finding:
+        """Searches the parameters of its strategy, or of `auto`. `save` adds the result to its tuning file."""
+        made = native_search_options(options)
+        made.saves = save
+        return self._search(self._native.tune, inputs, made, options)
+
+    def explore(
+        self,
+        *inputs: Any,
+        rules: Sequence[str] = (),
+        depth: int = 4,
+        then: str | None = None,
+        **options: Unpack[SearchOptions],
+    ) -> Finding:
+        """Searches the programs that up to `depth` of the rules lead to; by default, of the source's own."""
+        made = native_search_options(options)
+        made.moves, made.depth, made.then = rules, depth, then or ""
+        return self._search(self._native.explore, inputs, made, options)
+
+    def _search(
+        self, search: Callable[..., _native.Finding], inputs: tuple[Any, ...], made: object, options: SearchOptions
+    ) -> Finding:
+        drivers.check(self.context.target)
+        views = tuple(Placement(inputs).input(value) for value in inputs)
+        found = interruptibly(functools.partial(search, views, made), options)
+        untuned: Options = {**self._options, "tuning": None}
+        function = Function(self.context, tuple(self._native.sources()), found.strategy, untuned, found.tuned)
+        return Finding(function, found.strategy, found.tuned, found.microseconds, found.baseline_microseconds or None)
 
     def _in_order(self, inputs: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
         rest = self._native.parameter_names()[len(inputs) :]

@@ -1,5 +1,5 @@
 import enum
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, final
 
 import numpy as np
@@ -50,6 +50,29 @@ class Options:
     generic: bool
     floats: Floats
     schedule: Schedule
+    parameters: dict[str, int]
+    tuned: dict[str, int]
+    tuning_file: bytes
+
+class SearchOptions:
+    ranges: dict[str, list[int]]
+    constraints: Sequence[str]
+    budget: int
+    seconds: float
+    seed: int
+    timeout: float
+    csv: str
+    plot: str
+    saves: bool
+    moves: Sequence[str]
+    depth: int
+    then: str
+
+class Finding:
+    strategy: str
+    tuned: dict[str, int]
+    microseconds: float
+    baseline_microseconds: float
 
 class Results(enum.Enum):
     numpy = 0
@@ -61,6 +84,10 @@ class Function:
     def call(self, inputs: tuple[Any, ...], results: Results, stream: int, /) -> Any: ...
     def call_into(self, inputs: tuple[Any, ...], outputs: tuple[Any, ...], stream: int, /) -> None: ...
     def result_types(self, inputs: tuple[Any, ...], /) -> list[tuple[tuple[int, ...], str]]: ...
+    def tune(self, inputs: tuple[Any, ...], options: SearchOptions, goes_on: Callable[[float], bool], /) -> Finding: ...
+    def explore(
+        self, inputs: tuple[Any, ...], options: SearchOptions, goes_on: Callable[[float], bool], /
+    ) -> Finding: ...
     def parameter_names(self) -> list[str]: ...
     def signature(self) -> str: ...
     def sources(self) -> list[tuple[bytes, bytes]]: ...
@@ -78,4 +105,5 @@ class Form(enum.Enum):
     kernels = 2
 
 def show(form: Form, files: _Files, options: Options, target: str, device: str, /) -> str: ...
+def tuning_file_of(path: bytes, /) -> bytes: ...
 def version() -> str: ...

@@ -23,6 +23,8 @@ class Options(TypedDict, total=False):
     fast_math: bool
     strict_fp: bool
     optimize_for: Literal["gpu", "cpu"] | None
+    parameters: Mapping[str, int]
+    tuning: str | os.PathLike[str] | None
 
 
 def files_of(source: Source) -> Files:
@@ -33,9 +35,25 @@ def files_of(source: Source) -> Files:
     return ((os.fsencode(source), Path(source).read_bytes()),)
 
 
+def check_names(options: Mapping[str, object], known: type) -> None:
+    if unknown := options.keys() - known.__annotations__.keys():
+        raise TypeError(f"there is no option {min(unknown)!r}: the options are {', '.join(known.__annotations__)}")
+
+
+def settled(source: Source, options: Options) -> Options:
+    """A copy that pickles, with the default tuning file of a program that is in a file."""
+    beside = None if isinstance(source, str) else os.fsdecode(_native.tuning_file_of(os.fsencode(source)))
+    tuning = options.get("tuning", beside)
+    return {
+        **options,
+        "sizes": dict(options.get("sizes", {})),
+        "parameters": dict(options.get("parameters", {})),
+        "tuning": os.path.abspath(tuning) if tuning else None,
+    }
+
+
 def native_options(strategy: str | None, options: Options) -> _native.Options:
-    if unknown := options.keys() - Options.__annotations__.keys():
-        raise TypeError(f"there is no option {min(unknown)!r}: the options are {', '.join(Options.__annotations__)}")
+    check_names(options, Options)
     if options.get("fast_math") and options.get("strict_fp"):
         raise ValueError("fast_math and strict_fp exclude each other")
     if options.get("optimize_for") not in ("gpu", "cpu", None):
@@ -49,4 +67,6 @@ def native_options(strategy: str | None, options: Options) -> _native.Options:
         "fast" if options.get("fast_math") else "strict" if options.get("strict_fp") else "default"
     ]
     made.schedule = _native.Schedule[options.get("optimize_for") or "device"]
+    made.parameters = dict(options.get("parameters", {}))
+    made.tuning_file = os.fsencode(options.get("tuning") or "")
     return made

@@ -2,9 +2,11 @@
 
 import multiprocessing
 import pickle
+import re
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -120,3 +122,30 @@ def test_a_rewritten_program_compiles_again():
     for text in (fused, lowered):
         assert rise.compile(text)([1, 2]).tolist() == [4, 6]
     assert "__kernel" in rise.kernel_source(source)
+
+
+def test_tuning_gives_a_function_for_any_sizes_and_can_save(cpu_target, tmp_path):
+    program = tmp_path / "double.rise"
+    program.write_text(DOUBLE)
+    function = rise.compile(program, "splitJoin(block) @ outermost(isMap)", target=cpu_target)
+    xs, shares = np.ones(1000, np.float32), []
+    found = function.tune(xs, params={"block": (8, 64)}, save=True, progress=shares.append)
+    assert found.parameters["block"] in (8, 64) and found.microseconds > 0 and shares
+    assert pickle.loads(pickle.dumps(found.function))([1, 2, 3]).tolist() == [2, 4, 6]
+    saved = rise.rewrite(program, "splitJoin(block) @ outermost(isMap)", target=cpu_target, sizes={"n": 1000})
+    assert f"split({found.parameters['block']}" in saved
+
+
+def test_exploring_finds_a_strategy_and_stops_when_told(cpu_target):
+    function = rise.compile(DOUBLE + "\nrule twice: 2.0 * ?x ~> ?x + ?x", target=cpu_target)
+    found = function.explore(np.ones(1000), depth=1, budget=2)
+    assert found.function([1, 2]).tolist() == [2, 4] and found.baseline_microseconds > 0
+    with pytest.raises(ZeroDivisionError):
+        function.explore(np.ones(1000), progress=lambda share: 1 / 0)
+
+
+def test_the_manual_runs(cpu_target):
+    manual = (Path(__file__).parents[2] / "docs/python.md").read_text()
+    code = "".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL))
+    assert "assert" in code
+    exec(code.replace('target="c"', f'target="{cpu_target}"'), {})
