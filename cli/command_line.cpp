@@ -34,6 +34,14 @@ void addChoice(CLI::App& app, const std::string& name, const std::string& help,
   });
 }
 
+void addFloatModes(CLI::App& app, FloatMode& mode) {
+  auto* fast = app.add_flag_callback(
+      "--fast-math", [&] { mode = FloatMode::Fast; }, "Allow any real-number identity, and approximate functions");
+  app.add_flag_callback(
+         "--strict-fp", [&] { mode = FloatMode::Strict; }, "Forbid regrouping and fusing of floats")
+      ->excludes(fast);
+}
+
 void addOptions(CLI::App& app, Options& options) {
   addText(app, "--strategy", "EXPR", "How to optimise (default: auto)",
           [&](const std::string& word) { options.strategy = word; });
@@ -54,12 +62,7 @@ void addOptions(CLI::App& app, Options& options) {
            [&](const std::string& word) { addNamedSize(options.parameters, word); });
   app.add_flag_callback(
       "--generic", [&] { options.specialisation = Specialisation::Generic; }, "Do not specialise to the inputs' sizes");
-  auto* fast = app.add_flag_callback(
-      "--fast-math", [&] { options.floatMode = FloatMode::Fast; },
-      "Allow any real-number identity, and approximate functions");
-  app.add_flag_callback(
-         "--strict-fp", [&] { options.floatMode = FloatMode::Strict; }, "Forbid regrouping and fusing of floats")
-      ->excludes(fast);
+  addFloatModes(app, options.floatMode);
 }
 
 void addCommands(CLI::App& app, Request& request) {
@@ -138,6 +141,24 @@ void addCommands(CLI::App& app, Request& request) {
           [&](const std::string& word) { request.claim.rules = word; });
   prove.add_option("--nodes", request.claim.nodeLimit, "The limit on e-nodes")->check(CLI::Range(1, 100000000));
   prove.add_option("--steps", request.claim.stepLimit, "The limit on tries of a rule")->check(CLI::Range(1, 100000000));
+
+  CLI::App& rules = addCommand("rules", rulesCommand, "List rules and strategies, or test rules on random programs");
+  addText(rules, "FILE", "", "A .rise file (default: the library)",
+          [&](const std::string& word) { request.file = word; });
+  RuleCheckOptions& checking = request.rules.options;
+  addTexts(rules, "--only", "NAME", "Only this one; repeatable",
+           [&](const std::string& word) { checking.names.push_back(word); });
+  auto* check = rules.add_flag("--check", request.check, "Test each rule against the interpreter");
+  rules.add_flag("--markdown", request.rules.markdown, "List them as a Markdown page")->excludes(check);
+  rules.add_option("--seed", checking.seed, "Picks the instances")->capture_default_str()->needs(check);
+  rules
+      .add_option("--instances", checking.instances, "For each rule (default: 1000 for a file's, 50 for the library's)")
+      ->check(CLI::Range(1, 10000000))
+      ->needs(check);
+  addText(rules, "--save", "DIR", "Write each counterexample to DIR/RULE.rise", [&](const std::string& word) {
+    request.rules.folder = word;
+  })->needs(check);
+  addFloatModes(rules, checking.floatMode);
 
   CLI::App& test = addCommand("test", testCommand, "Run the cases in the comments of .rise files and Markdown pages");
   addWords(test, "PATH", "Files, or folders to search", [&](const std::string& word) {

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "executor/checking/rule_check.hpp"
 #include "executor/job.hpp"
 #include "executor/proving.hpp"
 #include "executor/search/explore.hpp"
@@ -28,6 +29,12 @@ struct RewriteRequest {
   std::optional<std::string> matches;
 };
 
+struct RulesRequest {
+  RuleCheckOptions options;
+  bool markdown = false;
+  std::optional<std::filesystem::path> folder;
+};
+
 struct Request {
   /// Gives the exit status.
   int (*command)(const Request&) = nullptr;
@@ -51,6 +58,7 @@ struct Request {
   bool list = false;
   bool raw = false;
   DoctorRequest doctor;
+  RulesRequest rules;
   std::optional<std::filesystem::path> libraryFolder;
   std::optional<std::string> libraryName;
   std::optional<std::filesystem::path> depfile;

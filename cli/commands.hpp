@@ -21,6 +21,7 @@ int tuneCommand(const Request& request);
 int exploreCommand(const Request& request);
 int serveTrialsCommand(const Request& request);
 int proveCommand(const Request& request);
+int rulesCommand(const Request& request);
 int testCommand(const Request& request);
 int devicesCommand(const Request& request);
 int doctorCommand(const Request& request);

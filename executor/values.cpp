@@ -132,12 +132,13 @@ std::string toString(const Tensor& tensor) {
   return text;
 }
 
-std::optional<std::string> difference(const Tensor& got, const Tensor& expected, double tolerance) {
+std::optional<std::string> difference(const Tensor& got, const Tensor& expected, double tolerance,
+                                      double leastMagnitude) {
   if (got.type != expected.type || got.shape != expected.shape) {
     return fmt::format("got a {}, expected a {}", typeOf(got), typeOf(expected));
   }
   if (got.bytes == expected.bytes) return std::nullopt;
-  const double allowed = tolerance * largestMagnitude(expected);
+  const double allowed = tolerance * std::max(largestMagnitude(expected), leastMagnitude);
   const auto agree = [&](const Scalar& left, const Scalar& right) {
     if (left == right || (std::isnan(left.real()) && std::isnan(right.real()))) return true;
     return isFloat(got.type) && tolerance > 0 && std::abs(left.real() - right.real()) <= allowed;

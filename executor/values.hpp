@@ -24,8 +24,9 @@ Tensor converted(ScalarType from, std::vector<std::int64_t> shape, const void* e
 std::string toString(const Tensor& tensor);
 
 /// Says where `got` departs from `expected`. Floats may differ by `tolerance` times the largest finite magnitude
-/// expected; a tolerance of 0 asks for the same bits, but for those of a NaN.
-std::optional<std::string> difference(const Tensor& got, const Tensor& expected, double tolerance);
+/// expected, or `leastMagnitude` if that is more; a tolerance of 0 asks for the same bits, but for those of a NaN.
+std::optional<std::string> difference(const Tensor& got, const Tensor& expected, double tolerance,
+                                      double leastMagnitude = 0);
 
 /// From `low` up to `high`, which integers may equal and floats may not.
 struct RandomRange {

@@ -71,9 +71,6 @@ Apply loopRule(Rule rule) {
 
 Apply bigStep(std::function<Scheduled(const Term&, Use)> schedule) {
   return [schedule = std::move(schedule)](Use use) {
-    if (std::ranges::any_of(use.numbers, [](std::int64_t size) { return size < 1; })) {
-      return refusal(Failure::Closeness::Blocked, use.term, "it needs sizes of 1 or more");
-    }
     const Scheduled scheduled = schedule(betaNormalise(use.term), use);
     if (!scheduled.term) return refusal(Failure::Closeness::Blocked, use.term, scheduled.reason);
     const Term result = normalise(scheduled.term, use.derivation.kept());
@@ -188,6 +185,9 @@ void addLocalRules(std::vector<Builtin>& table) {
           {"indexLiteral", {}, localRule([](const Term& term, At at, Use use) {
              return indexLiteral(term, at, use.derivation.kept());
            })},
+          {"rotateColumnSums", {}, localRule([](const Term& term, At at, Use use) {
+             return rotateColumnSums(term, at, use.derivation.kept(), use.derivation.target());
+           })},
           {"separateRows", {}, separation(FirstPass::Rows)},
           {"separateColumns", {}, separation(FirstPass::Columns)},
           {"tile",
@@ -210,14 +210,14 @@ void addRules(std::vector<Builtin>& table) {
     return circularBuffering(term, lanes, use.place.facts(), use.derivation.target());
   };
   const auto overlapped = [](const Term& term, Use use) {
-    return tileOverlapped(term, use.numbers, use.place.facts(), use.derivation.target());
+    return tileOverlapped(term, use.sizes, use.place.facts(), use.derivation.target());
   };
   const auto automatic = [](const Term& term, Use use) {
     return Scheduled{scheduleAutomatically(term, use.place.facts(), use.derivation.target())};
   };
   table.insert(table.end(),
                {
-                   {"tileOverlapped", {number}, bigStep(overlapped), true},
+                   {"tileOverlapped", {ParameterKind::Size}, bigStep(overlapped), true},
                    {"parallelTiles", {}, bigStep([](const Term& term, Use /*use*/) { return parallelTiles(term); })},
                    {"circularBuffering", {}, bigStep(buffering)},
                    {"vectorCircularBuffering", {number}, bigStep(buffering)},

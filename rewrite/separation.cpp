@@ -59,18 +59,14 @@ bool isProduct(const Scalar& weight, const Scalar& left, const Scalar& right) {
          std::abs(left.real() * right.real() - weight.real()) <= std::ldexp(roundings * std::abs(weight.real()), -bits);
 }
 
-struct Factors {
-  Numbers vertical;
-  Numbers horizontal;
-
-  bool give(const Numbers& weights) const {
-    if (weights.size() != vertical.size() * horizontal.size()) return false;
-    for (std::size_t at = 0; at < weights.size(); ++at) {
-      if (!isProduct(weights[at], vertical[at / horizontal.size()], horizontal[at % horizontal.size()])) return false;
-    }
-    return true;
+bool multiplyTo(const Factors& factors, const Numbers& weights) {
+  const auto& [vertical, horizontal] = factors;
+  if (weights.size() != vertical.size() * horizontal.size()) return false;
+  for (std::size_t at = 0; at < weights.size(); ++at) {
+    if (!isProduct(weights[at], vertical[at / horizontal.size()], horizontal[at % horizontal.size()])) return false;
   }
-};
+  return true;
+}
 
 /// The only factors there can be, up to scale: the row and the column through any weight that is not zero.
 Factors factorsOf(const Numbers& weights, std::size_t width) {
@@ -119,11 +115,16 @@ std::vector<Term> operandsOfDot(const Term& term, const Place& place) {
 
 }  // namespace
 
+std::optional<Factors> outerFactors(const Numbers& weights, std::size_t width) {
+  Factors factors = factorsOf(weights, width);
+  return multiplyTo(factors, weights) ? std::optional(std::move(factors)) : std::nullopt;
+}
+
 bool isOuterProduct(const Term& weights, const Term& vertical, const Term& horizontal, const Place& place) {
   Numbers all;
   Factors factors;
   return readConstant(weights, place, all) && readConstant(vertical, place, factors.vertical) &&
-         readConstant(horizontal, place, factors.horizontal) && factors.give(all);
+         readConstant(horizontal, place, factors.horizontal) && multiplyTo(factors, all);
 }
 
 Outcome separateDot(const Term& term, FirstPass first, const Place& place, const KeptNames& kept,
@@ -138,21 +139,21 @@ Outcome separateDot(const Term& term, FirstPass first, const Place& place, const
     const auto width = joined.argument().type().element().length().constant();
     if (!width || weights.empty() || *width == 0) continue;
     if (!mayRegroup(term.type(), target)) return refusal(Blocked, term, "it would regroup a sum of floats");
-    Factors factors = factorsOf(weights, *width);
-    if (!factors.give(weights)) return refusal(Blocked, term, "its weights are not an outer product");
+    auto factors = outerFactors(weights, *width);
+    if (!factors) return refusal(Blocked, term, "its weights are not an outer product");
 
     Placeholders placeholders;
     Term lines = placeholders.add("window", joined.argument());
     if (first == FirstPass::Columns) {
       lines = build::call(Primitive::Transpose, {lines}, span);
-      std::swap(factors.vertical, factors.horizontal);
+      std::swap(factors->vertical, factors->horizontal);
     }
     const auto weigh = [&](const Numbers& numbers, const Term& line) {
       const auto literals = mapped(numbers, [&](const Scalar& number) { return Term::literal(number, span); });
       return dotOf(Term::array(term.type(), literals, span), line, span);
     };
-    const Term sums = build::map(lines, [&](const Term& line) { return weigh(factors.horizontal, line); });
-    return {placeholders.fill(weigh(factors.vertical, sums), kept)};
+    const Term sums = build::map(lines, [&](const Term& line) { return weigh(factors->horizontal, line); });
+    return {placeholders.fill(weigh(factors->vertical, sums), kept)};
   }
   return refusal(Mismatch, term, "it needs the form `dot(join(weights), join(window))`, with constant weights");
 }

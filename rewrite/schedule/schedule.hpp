@@ -19,8 +19,7 @@ struct Scheduled {
 
 /// Computes each pipeline of stencils tile by tile, every stage over the tile and its halo. The sizes are those of the
 /// innermost dimensions, outermost first.
-Scheduled tileOverlapped(const Term& term, std::span<const std::int64_t> tile, const Facts& facts,
-                         const Target& target);
+Scheduled tileOverlapped(const Term& term, std::span<const Size> tile, const Facts& facts, const Target& target);
 
 /// Gives each tile that `tileOverlapped` has made to a work-item of its own.
 Scheduled parallelTiles(const Term& term);

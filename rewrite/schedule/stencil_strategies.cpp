@@ -122,9 +122,9 @@ Scheduled outcome(const Term& term, std::string_view reason) { return {term, std
 
 }  // namespace
 
-Scheduled tileOverlapped(const Term& term, std::span<const std::int64_t> tile, const Facts& facts,
-                         const Target& target) {
-  if (tile.empty() || std::ranges::min(tile) < 1) return {{}, "a tile needs one size or more, each at least 1"};
+Scheduled tileOverlapped(const Term& term, std::span<const Size> tile, const Facts& facts, const Target& target) {
+  const auto isPositive = [&](const Size& size) { return facts.proves(atLeast(size, 1)); };
+  if (tile.empty() || !std::ranges::all_of(tile, isPositive)) return {{}, "a tile needs sizes of 1 or more"};
   std::string reason(noWindow);
   const auto rewrite = [&](const Stage& stage, const Pipeline& pipeline, Rebuilder& rebuilder) {
     Graph& graph = rebuilder.graph();

@@ -1,7 +1,7 @@
 // The ways to make a value from the low-level primitives.
 #include <algorithm>
 
-#include "generator.hpp"
+#include "styles.hpp"
 
 namespace rise::fuzz {
 namespace {
@@ -220,7 +220,7 @@ Text lowLevelForm(Generator& make, const Type& type, const Scope& scope) {
     case 1:
       if (make.valueOf(length) == 0) return std::nullopt;
       return fill("reduce1($, $)",
-                  {make.associativeOperator(type, Generator::Commutes::Maybe), stored(make, several, scope)});
+                  {make.associativeOperator(type, Generator::Commutes::Mostly), stored(make, several, scope)});
     case 2:
       return fill("iterate($, $, $)", {make.random.pick({"1", "2", "3"}), make.function({type}, type, operand, 3),
                                        stored(make, type, scope.shallow())});

@@ -1,6 +1,6 @@
 // The access patterns that `auto` has schedules for, in many spellings, over any types and operators.
 #include "core/support.hpp"
-#include "generator.hpp"
+#include "styles.hpp"
 
 namespace rise::fuzz {
 namespace {
@@ -54,7 +54,7 @@ std::string combined(Generator& make, const std::vector<Expression>& values, con
 std::string reduction(Generator& make, const Type& type, const Scope& scope, const char* name = "reduce") {
   const bool isNumber = type.is(TypeKind::Scalar) && type != Bool && type != F16;
   if (isNumber && make.random.oneIn(3)) return fill(make.random.pick({"$(add, 0)", "$(add, 0)", "$(max, 0)"}), {name});
-  return fill("$($, $)", {name, make.associativeOperator(type, Commutes::Maybe), make.produce(type, light(scope))});
+  return fill("$($, $)", {name, make.associativeOperator(type, Commutes::Mostly), make.produce(type, light(scope))});
 }
 
 Text pointwise(Generator& make, const Grid& grid, const Scope& scope) {

@@ -44,6 +44,15 @@ std::int64_t someSize(Random& random, Style style, std::int64_t budget) {
   return std::min(tile, budget / 2) + random.pick({-1, 0, 0, 1, 3, 4});
 }
 
+Taste tasteOf(Style style) {
+  const auto ownForm = [style](Generator& make, const Type& type, const Scope& scope) -> Text {
+    if (style == Style::HighLevel) return std::nullopt;
+    if (style != Style::Patterns) return make.random.oneIn(3) ? std::nullopt : lowLevelForm(make, type, scope);
+    return scope.onHost && !make.random.oneIn(6) ? patternForm(make, type, scope) : std::nullopt;
+  };
+  return {ownForm, style == Style::Patterns ? 8 : 3, style == Style::Reckless};
+}
+
 Sample replaced(Sample sample, const std::string& part, const std::string& replacement) {
   for (Expression& expression : sample.expressions) {
     const std::size_t at = expression.text.find(part);
@@ -61,7 +70,7 @@ std::vector<Sample> candidates(const Sample& sample, std::size_t position) {
   if (position + 1 < sample.expressions.size()) results.emplace_back(sample).expressions.resize(position + 1);
   Random random(1);
   const std::string name = fill("in$_", {std::to_string(sample.inputs.size())});
-  if (Generator(random, Style::HighLevel, {}).input(type)) {
+  if (Generator(random, {}).input(type)) {
     results.emplace_back(replaced(sample, text, name)).inputs.push_back({name, type});
   }
   for (const Expression& inner : std::span(sample.expressions).first(position) | std::views::reverse) {
@@ -111,7 +120,7 @@ Sample sampleFor(std::uint64_t seed, std::int64_t budget) {
   SizeValues values;
   for (const char* name : {"k", "m", "n"})
     values[Symbol::fresh(name)] = sample.sizes[name] = someSize(random, style, budget);
-  Generator make(random, style, values);
+  Generator make(random, values, tasteOf(style));
   const Scope scope{.depth = static_cast<int>(style == Style::Patterns ? random.between(1, 4) : random.between(2, 5)),
                     .budget = budget};
   // A small result leaves room for long reductions.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "executor/job.hpp"
-#include "generator.hpp"
+#include "styles.hpp"
 
 namespace rise::fuzz {
 

@@ -4,21 +4,14 @@
 
 #include <bitset>
 
+#include "core/random.hpp"
 #include "core/type.hpp"
-#include "support/random.hpp"
 
-namespace rise::fuzz {
+namespace rise::checking {
 
 struct Expression {
   std::string text;
   Type type;
-};
-
-enum class Style {
-  HighLevel,
-  LowLevel,
-  Reckless,  ///< Low-level, with no care for races: it must be refused, or be right
-  Patterns,  ///< Mostly the shapes that `auto` has schedules for
 };
 
 /// Where an expression stands.
@@ -49,9 +42,22 @@ using Text = std::optional<std::string>;
 /// `pattern` with each `$` replaced by the next part. A braced list fixes the order in which they are generated.
 std::string fill(std::string_view pattern, std::initializer_list<std::string> parts);
 
+class Generator;
+
+/// What a generator does beyond the high-level forms.
+struct Taste {
+  /// Is asked first for each expression, and may give nothing.
+  std::function<Text(Generator&, const Type&, const Scope&)> ownForm;
+  /// One length in this many is a constant.
+  std::int64_t constantLengthOdds = 3;
+  /// Whether `ownForm` may write races.
+  bool isReckless = false;
+};
+
 class Generator {
  public:
-  Generator(Random& random, Style style, SizeValues sizes) : random(random), style_(style), sizes_(std::move(sizes)) {}
+  Generator(Random& random, SizeValues sizes, Taste taste = {})
+      : random(random), sizes_(std::move(sizes)), taste_(std::move(taste)) {}
 
   std::string produce(const Type& type, const Scope& scope);
   /// A function whose body sees its parameters, and runs `times` times.
@@ -63,13 +69,17 @@ class Generator {
                   const std::function<std::string(const std::string&, const Scope&)>& body);
   /// A value of this type made from the given one.
   std::string adapted(const Expression& from, const Type& type, const Scope& scope);
+  /// A value of this type that depends on each of the named ones.
+  std::string mixed(const std::vector<std::string>& names, const std::vector<Type>& types, const Type& type,
+                    const Scope& scope);
   /// A new or an earlier parameter of the entry; nothing where the type holds a tuple.
   Text input(const Type& type);
   std::string literal(ScalarType type);
   std::string operation(ScalarType type, const std::string& left, const std::string& right);
   /// An index that lies within a length that is not 0.
   std::string index(const Size& length, const Scope& scope);
-  enum class Commutes { Always, Maybe };
+  /// Always, three times in four, or every other time.
+  enum class Commutes { Always, Mostly, Often };
   std::string associativeOperator(const Type& type, Commutes commutes);
 
   ScalarType someScalar();
@@ -81,7 +91,7 @@ class Generator {
   std::int64_t countOf(const Type& type) const;
 
   /// Whether to break a rule of the low-level primitives here.
-  bool dares() { return style_ == Style::Reckless && random.oneIn(2); }
+  bool dares() { return taste_.isReckless && random.oneIn(2); }
 
   const std::vector<Expression>& inputs() const { return inputs_; }
   /// Every expression produced, inner ones first.
@@ -94,8 +104,8 @@ class Generator {
   std::string fitted(const Expression& array, const Size& length, const Scope& scope);
   std::string bind(const Type& type, Scope& scope);
 
-  Style style_;
   SizeValues sizes_;
+  Taste taste_;
   std::vector<Expression> inputs_;
   std::vector<Expression> produced_;
   int names_ = 0;
@@ -105,12 +115,10 @@ class Generator {
 Text anyForm(Generator& make, const Type& type, const Scope& scope);
 Text scalarForm(Generator& make, const Type& type, const Scope& scope);
 Text arrayForm(Generator& make, const Type& type, const Scope& scope);
-Text lowLevelForm(Generator& make, const Type& type, const Scope& scope);
-Text patternForm(Generator& make, const Type& type, const Scope& scope);
 
 /// `count` indices that lie within a length that is not 0.
 std::string indices(Generator& make, const Size& count, const Size& length, const Scope& scope);
 /// Casts, and keeps a float small.
 std::string cast(const std::string& value, ScalarType type);
 
-}  // namespace rise::fuzz
+}  // namespace rise::checking

@@ -1,7 +1,7 @@
 // The ways to make a value from the high-level primitives.
-#include "generator.hpp"
+#include "executor/checking/generator.hpp"
 
-namespace rise::fuzz {
+namespace rise::checking {
 namespace {
 
 using enum ScalarType;
@@ -86,7 +86,7 @@ Text anyForm(Generator& make, const Type& type, const Scope& scope) {
     case 4:
     case 5:
       return fill("reduce($, $, $)",
-                  {make.associativeOperator(type, Commutes::Maybe), make.produce(type, scope.shallow().sequential()),
+                  {make.associativeOperator(type, Commutes::Mostly), make.produce(type, scope.shallow().sequential()),
                    make.produce(several, operand)});
     case 6: {
       const Type element = make.someType(several, scope);
@@ -144,7 +144,7 @@ Text arrayForm(Generator& make, const Type& type, const Scope& scope) {
     case 0:
     case 1: return fill("generate($, $)", {toString(length), make.function({I64}, element, inside, length)});
     case 2:
-      return fill("scan($, $, $)", {make.associativeOperator(element, Commutes::Maybe),
+      return fill("scan($, $, $)", {make.associativeOperator(element, Commutes::Mostly),
                                     make.produce(element, inside.shallow()), several(length, element)});
     case 3:
       return fill("scanSeq($, $, $)", {make.function({element, source}, element, inside, length),
@@ -164,4 +164,4 @@ Text arrayForm(Generator& make, const Type& type, const Scope& scope) {
   }
 }
 
-}  // namespace rise::fuzz
+}  // namespace rise::checking

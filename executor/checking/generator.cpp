@@ -1,10 +1,10 @@
-#include "generator.hpp"
+#include "executor/checking/generator.hpp"
 
 #include <algorithm>
 
 #include "core/support.hpp"
 
-namespace rise::fuzz {
+namespace rise::checking {
 
 using enum ScalarType;
 
@@ -47,9 +47,7 @@ std::string cast(const std::string& value, ScalarType type) {
 std::string Generator::produce(const Type& type, const Scope& scope) {
   Text text;
   for (int attempt = 0; scope.depth > 0 && !text && attempt < 8; ++attempt) {
-    if ((style_ == Style::LowLevel || style_ == Style::Reckless) && !random.oneIn(3))
-      text = lowLevelForm(*this, type, scope);
-    if (style_ == Style::Patterns && scope.onHost && !random.oneIn(6)) text = patternForm(*this, type, scope);
+    if (taste_.ownForm) text = taste_.ownForm(*this, type, scope);
     if (text) break;
     text = type.is(TypeKind::Tuple) || random.oneIn(3) ? anyForm(*this, type, scope)
            : type.is(TypeKind::Array)                  ? arrayForm(*this, type, scope)
@@ -116,7 +114,7 @@ std::string Generator::adapted(const Expression& from, const Type& type, const S
   const Size& length = from.type.length();
   const Type& element = from.type.element();
   if (valueOf(length) == 0 || (countOf(from.type) <= scope.budget && random.oneIn(2))) {
-    const std::string total = fill("reduce($, $, $)", {associativeOperator(element, Commutes::Maybe),
+    const std::string total = fill("reduce($, $, $)", {associativeOperator(element, Commutes::Mostly),
                                                        leaf(element, {.budget = scope.budget}), from.text});
     return adapted({total, element}, type, scope);
   }
@@ -141,13 +139,34 @@ std::string Generator::function(const std::vector<Type>& parameters, Scope scope
 std::string Generator::function(const std::vector<Type>& parameters, const Type& result, Scope scope,
                                 const Size& times) {
   return function(parameters, std::move(scope), times, [&](const auto& names, const Scope& inner) {
-    if (!result.is(TypeKind::Scalar) || random.oneIn(4)) return produce(result, inner);
-    std::string text = produce(result, inner);
-    for (std::size_t at = 0; at < names.size(); ++at) {
-      text = operation(result.scalar(), adapted({names[at], parameters[at]}, result, inner), text);
-    }
-    return text;
+    const bool isFree = !result.is(TypeKind::Scalar) || random.oneIn(4);
+    return isFree ? produce(result, inner) : mixed(names, parameters, result, inner);
   });
+}
+
+std::string Generator::mixed(const std::vector<std::string>& names, const std::vector<Type>& types, const Type& type,
+                             const Scope& scope) {
+  if (type.is(TypeKind::Tuple)) {
+    return fill("($, $)",
+                {mixed(names, types, type.children()[0], scope), mixed(names, types, type.children()[1], scope)});
+  }
+  if (type.is(TypeKind::Array)) {
+    const std::int64_t source = random.between(0, std::ssize(names) - 1);
+    const Body element = [&](const auto& own, const Scope& inner) {
+      auto allNames = names;
+      auto allTypes = types;
+      allNames[source] = own[0];
+      allTypes[source] = type.element();
+      return mixed(allNames, allTypes, type.element(), inner);
+    };
+    return fill("map($, $)", {function({type.element()}, scope, type.length(), element),
+                              adapted({names[source], types[source]}, type, scope)});
+  }
+  std::string text = produce(type, scope);
+  for (std::size_t at = 0; at < names.size(); ++at) {
+    text = operation(type.scalar(), adapted({names[at], types[at]}, type, scope), text);
+  }
+  return text;
 }
 
 std::string Generator::let(const Expression& bound, const Scope& scope,
@@ -183,7 +202,7 @@ std::string Generator::index(const Size& length, const Scope& scope) {
 }
 
 std::string Generator::associativeOperator(const Type& type, Commutes commutes) {
-  const bool isFree = commutes == Commutes::Maybe && random.oneIn(4);
+  const bool isFree = commutes != Commutes::Always && random.oneIn(commutes == Commutes::Mostly ? 4 : 2);
   if (type.is(TypeKind::Array)) {
     return fill("(fun p q => map(fun (u, v) => $(u, v), zip(p, q)))", {associativeOperator(type.element(), commutes)});
   }
@@ -218,7 +237,7 @@ std::int64_t Generator::countOf(const Type& type) const {
 
 Size Generator::someLength(const Type& beside, const Scope& scope) {
   for (int attempt = 0; attempt < 4; ++attempt) {
-    const bool isConstant = random.oneIn(style_ == Style::Patterns ? 8 : 3);
+    const bool isConstant = sizes_.empty() || random.oneIn(taste_.constantLengthOdds);
     const Size length = isConstant ? Size(random.pick({1, 2, 3, 3, 4, 5, 8, 17}))
                                    : Size(random.pick(sizes_).first) + (random.oneIn(6) ? 1 : 0);
     if (valueOf(length) * countOf(beside) <= scope.budget) return length;
@@ -242,4 +261,4 @@ Type Generator::someType(const Type& beside, const Scope& scope) {
   return type;
 }
 
-}  // namespace rise::fuzz
+}  // namespace rise::checking

@@ -1,0 +1,1 @@
+rise_tests(rise_executor)
