@@ -295,7 +295,16 @@ Term Term::withChildren(std::vector<Term> children) const {
     case TermKind::Lambda: return lambda(symbol(), type().parameter(), children[0], span());
     case TermKind::Apply: return apply(children[0], children[1], span());
     case TermKind::Let: return let(symbol(), children[0], children[1], span());
-    case TermKind::If: return ifThenElse(children[0], children[1], children[2], span());
+    case TermKind::If: {
+      Term choice = ifThenElse(children[0], children[1], children[2], span());
+      if (choice.type() == type() || choice.type() == children[2].type() || !sameStructure(choice.type(), type())) {
+        return choice;
+      }
+      // Under `if n % 2 == 0`, a rule may turn the length `n` into `2 * (n / 2)`, which is wrong for the other side.
+      Node node = *choice.node_;
+      node.type = type();
+      return Term(std::move(node));
+    }
     case TermKind::Tuple: return tuple(std::move(children), span());
     case TermKind::Project: return project(component(), children[0], span());
     case TermKind::Array: return array(type().element(), std::move(children), span());

@@ -110,6 +110,7 @@ NodeId Store::addNode(const Term& term, Operation operation, std::vector<NodeId>
   if (operation.head) operation.head = simplifiedHead(operation.head);
   node.operation = &*operations_.insert(std::move(operation)).first;
   if (node.binds()) node.binder = term.symbol();
+  if (!node.binds() && !node.head) node.model = term;
   return intern(std::move(node));
 }
 
@@ -225,13 +226,7 @@ Term Store::build(const Node& node, const std::map<VariableId, Term>& bound) {
     return value ? Term::let(symbol, value, body, node.span) : Term::lambda(symbol, type, body, node.span);
   }
   std::vector<Term> parts = mapped(node.children, [&](NodeId child) { return termOf(child, bound); });
-  switch (node.operation->kind) {
-    case TermKind::If: return Term::ifThenElse(parts[0], parts[1], parts[2], node.span);
-    case TermKind::Tuple: return Term::tuple(std::move(parts), node.span);
-    case TermKind::Project: return Term::project(node.operation->component, parts[0], node.span);
-    case TermKind::Array: return Term::array(node.type.element(), std::move(parts), node.span);
-    default: return applyAll(node.head, parts, node.span);
-  }
+  return node.head ? applyAll(node.head, parts, node.span) : node.model.withChildren(std::move(parts));
 }
 
 void Store::forgetTerms() {

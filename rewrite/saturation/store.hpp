@@ -41,6 +41,8 @@ struct Node {
   std::uint64_t size = 1;
   /// These are of the first term that became this node. Another may have had equal sizes in another form.
   Term head;
+  /// The whole term, where it is neither a call nor a binder.
+  Term model;
   Type type;
   Span span;
   Symbol binder;
