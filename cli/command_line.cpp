@@ -137,10 +137,7 @@ void addCommands(CLI::App& app, Request& request) {
   CLI::App& prove = addProgramCommand("prove", proveCommand, "Show two programs equal, by a chain of rewrites");
   addWords(prove, "PROGRAM", "Two definitions or files, or one to compare with the entry",
            [&](const std::string& word) { request.claim.programs.push_back(word); });
-  addText(prove, "--rules", "EXPR", "A choice of rules, as in 'a <+ b' (default: all that could help)",
-          [&](const std::string& word) { request.claim.rules = word; });
-  prove.add_option("--nodes", request.claim.nodeLimit, "The limit on e-nodes")->check(CLI::Range(1, 100000000));
-  prove.add_option("--steps", request.claim.stepLimit, "The limit on tries of a rule")->check(CLI::Range(1, 100000000));
+  addProveOptions(prove, request.claim);
 
   CLI::App& rules = addCommand("rules", rulesCommand, "List rules and strategies, or test rules on random programs");
   addText(rules, "FILE", "", "A .rise file (default: the library)",

@@ -20,6 +20,7 @@ int benchCommand(const Request& request);
 int tuneCommand(const Request& request);
 int exploreCommand(const Request& request);
 int serveTrialsCommand(const Request& request);
+void addProveOptions(CLI::App& app, Claim& claim);
 int proveCommand(const Request& request);
 int rulesCommand(const Request& request);
 int testCommand(const Request& request);

@@ -42,10 +42,6 @@ class Player {
 
 }  // namespace
 
-std::string ChainStep::title() const {
-  return rule.name + (link.direction == Direction::Backward ? ", backwards" : "");
-}
-
 Term playChain(Search& search, NodeId from, NodeId to, const Place& place,
                const std::function<void(const ChainStep&)>& visit) {
   const std::vector<Link> links = search.graph().explain(from, to);

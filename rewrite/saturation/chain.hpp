@@ -14,8 +14,7 @@ struct ChainStep {
   /// False where the step, on its way between two terms, uses a variable that is not bound here, as `0` to `x * 0` may.
   bool isWhole;
 
-  /// The rule's name, and whether it is used from right to left.
-  std::string title() const;
+  std::string title() const { return titleOf(rule.name, link.direction); }
 };
 
 /// Shows each step in turn, from the term `from` at `place`, and gives the last term.

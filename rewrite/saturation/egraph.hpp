@@ -9,6 +9,10 @@
 namespace rise::saturation {
 
 enum class Direction { Forward, Backward };
+/// The rule's name, and whether it is used from right to left.
+inline std::string titleOf(const std::string& rule, Direction direction) {
+  return direction == Direction::Backward ? rule + ", backwards" : rule;
+}
 
 /// One rewrite of a whole term.
 struct Link {

@@ -80,17 +80,40 @@ Outcome inlineLet(const Term& term, const Place& /*place*/) {
   return {substitute(term.body(), {{term.symbol(), term.bound()}})};
 }
 
-std::vector<ProofStep> replayedSteps(Search& search, NodeId from, NodeId to, const Place& place, Term& start) {
-  std::vector<ProofStep> steps;
-  start = search.graph().store.termOf(from);
+/// One search from both terms, with its chain replayed where they meet.
+Proof proveBy(const std::vector<Rule>& rules, const Limits& limits, const Term& first, const Term& second,
+              const Place& place) {
+  Search search(rules, limits, place);
+  search.addTidying({"inline", nullptr, inlineLet});
+  const NodeId from = search.add(first);
+  const NodeId to = search.add(second);
+  Proof proof{search.run([&](Snapshot& snapshot) { return snapshot.classOf(from) == snapshot.classOf(to); })};
+  if (proof.report.stop != Stop::GoalReached) return proof;
+  proof.start = search.graph().store.termOf(from);
   playChain(search, from, to, place, [&](const ChainStep& step) {
     const bool isForward = step.link.direction == Direction::Forward;
     if (!replays(step.rule, isForward ? step.before : step.after, isForward ? step.after : step.before, step.place)) {
-      compilerFault(fmt::format("step {} of the proof, {}, does not replay", steps.size() + 1, step.title()));
+      compilerFault(fmt::format("step {} of the proof, {}, does not replay", proof.steps.size() + 1, step.title()));
     }
-    steps.push_back({step.title(), step.before.span(), step.place.bodyWith(step.after)});
+    proof.steps.push_back({step.rule.name, step.link.direction, step.before.span(), step.place.bodyWith(step.after)});
   });
-  return steps;
+  return proof;
+}
+
+/// A chain takes detours through whatever the search happened to find first. Doing without each of its rules in turn
+/// gets rid of most.
+void shorten(Proof& proof, std::vector<Rule> rules, Limits limits, const Term& first, const Term& second,
+             const Place& place) {
+  std::erase_if(rules, [&](const Rule& rule) { return std::ranges::count(proof.steps, rule.name, &ProofStep::rule) == 0; });
+  limits.steps = proof.report.steps;
+  for (std::size_t position = rules.size(); position-- > 0;) {
+    std::vector<Rule> others = rules;
+    others.erase(others.begin() + static_cast<std::ptrdiff_t>(position));
+    Proof shorter = proveBy(others, limits, first, second, place);
+    if (shorter.report.stop != Stop::GoalReached || shorter.steps.size() > proof.steps.size()) continue;
+    proof.steps = std::move(shorter.steps);
+    rules = std::move(others);
+  }
 }
 
 }  // namespace
@@ -102,11 +125,6 @@ Proof prove(const Module& module, const Program& first, const Program& second, c
               fmt::format("the sizes of `{}` do not follow from the parameters of `{}`", second.name, first.name));
   }
   const Place place(sharedFacts(first, second, *aligned));
-  Proof proof{.onlySecondRequires = aligned->requirements};
-  const auto converse = align(first, second);
-  proof.onlyFirstRequires =
-      converse ? converse->requirements : mapped(first.requirements, std::mem_fn(&Requirement::condition));
-
   const Catalogue library(ruleLibrary(), nullptr);
   const Catalogue catalogue(module, &library);
   const std::string choice = request.rules ? *request.rules : usefulRules(module, {first.body, aligned->body});
@@ -114,12 +132,12 @@ Proof prove(const Module& module, const Program& first, const Program& second, c
   const CheckedStrategy checked = checkStrategy(expression, catalogue);
   Derivation derivation(first.body, {}, request.target, {});
 
-  Search search(alternativesOf(expression, catalogue, checked, derivation), request.limits, place);
-  search.addTidying({"inline", nullptr, inlineLet});
-  const NodeId from = search.add(first.body);
-  const NodeId to = search.add(aligned->body);
-  proof.report = search.run([&](Snapshot& snapshot) { return snapshot.classOf(from) == snapshot.classOf(to); });
-  if (proof.report.stop == Stop::GoalReached) proof.steps = replayedSteps(search, from, to, place, proof.start);
+  const std::vector<Rule> rules = alternativesOf(expression, catalogue, checked, derivation);
+  Proof proof = proveBy(rules, request.limits, first.body, aligned->body, place);
+  shorten(proof, rules, request.limits, first.body, aligned->body, place);
+  const auto converse = align(first, second);
+  proof.onlyFirstRequires = converse ? converse->requirements : mapped(first.requirements, std::mem_fn(&Requirement::condition));
+  proof.onlySecondRequires = aligned->requirements;
   return proof;
 }
 

@@ -14,8 +14,8 @@ struct ProofRequest {
 };
 
 struct ProofStep {
-  /// With its arguments, and `, backwards` where it goes from right to left.
   std::string rule;
+  Direction direction;
   /// Where it applies, and the whole body after it.
   Span place;
   Term body;
