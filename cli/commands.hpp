@@ -20,7 +20,6 @@ int benchCommand(const Request& request);
 int tuneCommand(const Request& request);
 int exploreCommand(const Request& request);
 int serveTrialsCommand(const Request& request);
-void addProveOptions(CLI::App& app, Claim& claim);
 int proveCommand(const Request& request);
 int rulesCommand(const Request& request);
 int testCommand(const Request& request);
@@ -31,6 +30,7 @@ int serveCasesCommand(const Request& request);
 void addRewriteOptions(CLI::App& app, RewriteRequest& request);
 void addDevicesOptions(CLI::App& app, Request& request);
 void addDoctorOptions(CLI::App& app, Request& request);
+void addProveOptions(CLI::App& app, Claim& claim);
 void addTuneOptions(CLI::App& app, Request& request);
 void addExploreOptions(CLI::App& app, Request& request);
 
