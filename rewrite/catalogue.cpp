@@ -94,6 +94,8 @@ const Catalogue::Entry& Catalogue::find(const ast::Node& name) const {
   std::vector<std::string> hints;
   if (std::ranges::count(std::array{"outermost", "innermost", "everywhere", "match", "named"}, name.text) > 0) {
     hints.push_back(fmt::format("`{}` is a place, and stands after `@`", name.text));
+  } else if (module_.sourceOf(ast::DeclarationKind::Sketch, name.text)) {
+    hints.push_back(fmt::format("it is a sketch: write `saturateTo({0}, RULES)` or `fits({0})`", name.text));
   } else if (const auto closest = closestName(name.text, names)) {
     hints.push_back(fmt::format("did you mean `{}`?", *closest));
   }
