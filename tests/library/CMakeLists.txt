@@ -15,3 +15,8 @@ rise_library_test(opencl_for_cpu opencl --optimize-for cpu)
 rise_library_test(opencl_for_gpu opencl --optimize-for gpu)
 rise_library_test(c_for_cpu c)
 rise_library_test(cuda_for_gpu cuda)
+
+# A device with memory of its own takes the paths that copy.
+add_test(NAME library/discrete_gpu COMMAND test_opencl_for_gpu)
+set_tests_properties(library/discrete_gpu PROPERTIES ENVIRONMENT
+  "RISE_CACHE_DIR=;RISE_DEVICE=gpu;RISE_TEST_PLATFORMS=1.2+gpu+doubles;OCL_ICD_VENDORS=$<TARGET_FILE:rise_test_icd>")
