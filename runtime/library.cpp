@@ -40,7 +40,9 @@ std::unique_ptr<rise_program> build(rise_context& context, const rise_library_co
   if (code.target == RISE_C) return context.link(functions);
   std::string source;
   for (const char* const* line = code.lines; *line != nullptr; ++line) source.append(*line).push_back('\n');
-  return context.build(source, code.options);
+  rise_program* program = nullptr;
+  throwIfFailed(rise_program_build(&context, source.c_str(), code.options, &program));
+  return std::unique_ptr<rise_program>(program);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@ import functools
 import os
 import pickle
 import threading
+import weakref
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -46,6 +47,12 @@ class _Drivers:
 drivers = _Drivers()
 
 
+def _leave(context: _native.Context, streams: list[object]) -> None:
+    """Waiting moves the context to the default stream, after which the caller's may be destroyed."""
+    if streams and not drivers.inherited:
+        context.wait()
+
+
 class Context:
     """A device with one queue. Calls in one context take turns; calls in separate ones run side by side."""
 
@@ -57,6 +64,7 @@ class Context:
         # The runtime refers to the stream of the last call until the next, so that one must stay alive.
         self._streams: list[object] = []
         self._streams_lock = threading.Lock()
+        weakref.finalize(self, _leave, self._native, self._streams)
 
     @property
     def device_name(self) -> str:
