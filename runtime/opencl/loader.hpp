@@ -15,19 +15,21 @@
 
 #include "runtime/error.hpp"
 
-#define RISE_OPENCL_FUNCTIONS(EACH)                                                                                   \
-  EACH(clBuildProgram)                                                                                                \
-  EACH(clCreateBuffer) EACH(clCreateCommandQueue) EACH(clCreateContext) EACH(clCreateKernel)                          \
-      EACH(clCreateProgramWithBinary) EACH(clCreateProgramWithSource) EACH(clEnqueueCopyBuffer)                       \
-          EACH(clEnqueueNDRangeKernel) EACH(clEnqueueReadBuffer) EACH(clEnqueueWriteBuffer) EACH(clFinish)            \
-              EACH(clGetDeviceIDs) EACH(clGetDeviceInfo) EACH(clGetEventProfilingInfo) EACH(clGetKernelWorkGroupInfo) \
-                  EACH(clGetPlatformIDs) EACH(clGetPlatformInfo) EACH(clGetProgramBuildInfo) EACH(clGetProgramInfo)   \
-                      EACH(clReleaseCommandQueue) EACH(clReleaseContext) EACH(clReleaseEvent) EACH(clReleaseKernel)   \
+#define RISE_OPENCL_FUNCTIONS(EACH)                                                                                    \
+  EACH(clBuildProgram)                                                                                                 \
+  EACH(clCreateBuffer)                                                                                                 \
+  EACH(clCreateCommandQueue) EACH(clCreateContext) EACH(clCreateKernel) EACH(clCreateProgramWithBinary)                \
+      EACH(clCreateProgramWithSource) EACH(clEnqueueCopyBuffer) EACH(clEnqueueNDRangeKernel) EACH(clEnqueueReadBuffer) \
+          EACH(clEnqueueWriteBuffer) EACH(clFinish) EACH(clGetDeviceIDs) EACH(clGetDeviceInfo)                         \
+              EACH(clGetEventProfilingInfo) EACH(clGetKernelWorkGroupInfo) EACH(clGetPlatformIDs)                      \
+                  EACH(clGetPlatformInfo) EACH(clGetProgramBuildInfo) EACH(clGetProgramInfo)                           \
+                      EACH(clReleaseCommandQueue) EACH(clReleaseContext) EACH(clReleaseEvent) EACH(clReleaseKernel)    \
                           EACH(clReleaseMemObject) EACH(clReleaseProgram) EACH(clSetKernelArg) EACH(clWaitForEvents)
 
 namespace rise::runtime::opencl {
 
 struct Api {
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define RISE_DECLARE(name) std::add_pointer_t<decltype(::name)> name;
   RISE_OPENCL_FUNCTIONS(RISE_DECLARE)
 #undef RISE_DECLARE

@@ -252,6 +252,7 @@ const cl_icd_dispatch& dispatchTable() {
     made.clSetKernelArg = setArgument;
     made.clEnqueueNDRangeKernel = launch;
     made.clWaitForEvents = waitForEvents;
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define PASS(way, name) made.name = way<&cl_icd_dispatch::name>
     PASS(forward, clCreateCommandQueue);
     PASS(forward, clCreateKernel);
