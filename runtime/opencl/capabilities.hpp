@@ -21,7 +21,7 @@ struct CapabilityName {
 
 inline constexpr std::array<CapabilityName, 8> capabilityNames = {{
     {RISE_INTEGERS_64, "integers64",
-     "64-bit integers (i64, u64, or the indices of code that is generic in its sizes; cles_khr_int64)"},
+     "64-bit integers (i64, u64, or indices for sizes that are huge or not fixed; cles_khr_int64)"},
     {RISE_DOUBLES, "doubles", "double precision (f64; cl_khr_fp64)"},
     {RISE_HALVES, "halves", "half-precision arithmetic (cl_khr_fp16)"},
     {RISE_ATOMICS_64, "atomics64", "64-bit atomics (cl_khr_int64_base_atomics)"},
