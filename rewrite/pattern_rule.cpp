@@ -25,6 +25,24 @@ std::string quoted(const ast::Node& node) {
   return "`" + text + "`";
 }
 
+/// Adds what rounding down means for each quotient by a size, such as the number of chunks of `n / 4` elements.
+Facts withQuotients(Facts facts, const Size& size) {
+  for (const Monomial& monomial : size.monomials()) {
+    for (const AtomPointer& atom : monomial.factors) {
+      if (atom->kind != AtomKind::Divide || atom->right.constant() || !facts.proves(atLeast(atom->right, 1))) continue;
+      facts = facts.assuming(within(atom->left - Size(atom) * atom->right, atom->right));
+    }
+  }
+  return facts;
+}
+
+bool provesWithQuotients(const Facts& facts, const Condition& condition) {
+  if (facts.proves(condition)) return true;
+  Facts more = facts;
+  forEachComparison(condition, [&](const Condition& each) { more = withQuotients(more, each.size()); });
+  return more.proves(condition);
+}
+
 /// `?xs` gives `xs`.
 std::string plainName(const Symbol& variable) {
   return variable.name().substr(variable.name().starts_with('?') ? 1 : 0);
@@ -51,7 +69,7 @@ std::optional<std::string> PatternRule::obstacle(const RuleInstance& instance, c
   const auto broken = std::ranges::find_if(requirements, &Condition::isFalse, &Requirement::condition);
   if (broken != requirements.end()) return "it would add a requirement that does not hold: " + broken->reason;
   for (const Requirement& requirement : requirements) {
-    if (facts.proves(requirement.condition)) continue;
+    if (provesWithQuotients(facts, requirement.condition)) continue;
     return fmt::format("it would add the requirement {}, which is not proved: {}", toString(requirement.condition),
                        requirement.reason);
   }

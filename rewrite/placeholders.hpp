@@ -17,7 +17,7 @@ class Placeholders {
   /// A new variable that stands for `value`, which is in normal form.
   Term add(const std::string& name, const Term& value, Copies copies = Copies::One);
   /// The normal form of the term with the values in place of their variables.
-  Term fill(Term term, const KeptNames& kept) const;
+  Term fill(const Term& term, const KeptNames& kept) const;
 
  private:
   struct Entry {
@@ -25,6 +25,10 @@ class Placeholders {
     Term value;
     Copies copies;
   };
+
+  /// The function `graft`, if any, goes in without being walked, as when one more stage is fused with a long chain.
+  /// No term where the term does more than call it once, on a parameter.
+  Term fillRound(Term term, const KeptNames& kept, const Entry* graft) const;
 
   std::vector<Entry> entries_;
 };

@@ -195,7 +195,8 @@ Term sunk(const Term& call) {
   const NestedLoop allSteps = together(steps, ofSteps, span);
   const NestedLoop allOuter = together(outer, ofOuter, span);
   const Term body = substitute(substitute(function.body(), {{function.symbol(), element}}), ofSteps);
-  return mapOver(allOuter, substitute(Fold{own->element, allSteps, body, start}.build(span), ofOuter), span);
+  // The next step must see the arrays of a zip, not components of the tuple that was put in their place.
+  return normalise(mapOver(allOuter, substitute(Fold{own->element, allSteps, body, start}.build(span), ofOuter), span));
 }
 
 /// The loops of `order` that are wanted.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/support.hpp"
+#include "rewrite/aliases.hpp"
 #include "rewrite/evaluator.hpp"
 #include "rewrite/loop_rules.hpp"
 #include "rewrite/matches.hpp"
@@ -83,7 +84,7 @@ class Rewriter {
                           return checkStrategy(each, catalogue_, [&] { return sizesByName(module, program); });
                         })),
         kept_(keptNames(program)),
-        body_(normalise(program.body, kept_)),
+        body_(normalise(withAliasesResolved(program.body, askedNames()), kept_)),
         derivation_(body_, kept_, target, observer),
         root_(program.facts()) {}
 
@@ -107,9 +108,14 @@ class Rewriter {
   }
 
  private:
+  KeptNames askedNames() const {
+    KeptNames names;
+    for (const CheckedStrategy& each : checked_) names.insert(each.names.begin(), each.names.end());
+    return names;
+  }
+
   KeptNames keptNames(const Program& program) const {
-    KeptNames kept;
-    for (const CheckedStrategy& each : checked_) kept.insert(each.names.begin(), each.names.end());
+    KeptNames kept = askedNames();
     std::set<const void*> seen;
     collectArrayNames(program.body, seen, kept);
     return kept;

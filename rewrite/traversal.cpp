@@ -241,7 +241,8 @@ Outcome named(const Strategy& s, const std::string& name, const Term& term, cons
   const auto closest = closestName(name, names);
   return refusal(Blocked, term,
                  fmt::format("there is no `let {}` of computed data here{}", name,
-                             closest ? fmt::format("; did you mean \"{}\"?", *closest) : std::string()));
+                             closest ? fmt::format("; did you mean \"{}\"?", *closest)
+                                     : "; a function, an input and an unused value have none"));
 }
 
 }  // namespace rise::traverse

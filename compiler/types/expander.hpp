@@ -131,6 +131,7 @@ class Expander {
   /// The `let`s that are open, outermost first.
   std::vector<Pending> pending_;
   std::unordered_set<Symbol> argumentLets_;
+  std::unordered_set<Symbol> writtenLets_;
   std::unordered_set<const void*> given_;
   std::map<Symbol, Numeral> openLiterals_;
   SizeReader sizes_;

@@ -95,7 +95,11 @@ Value Expander::share(const Value& value, const std::string& name, Let kind) {
     return tupleOf(mapped(*components, [&](const Value& part) { return share(part, name, kind); }),
                    term == nullptr ? Span() : term->span());
   }
-  if (term == nullptr || build::isTrivial(*term) || isEmptyArray(*term) || term->type().is(TypeKind::Function)) {
+  // A strategy may ask for an array by a second name that a `let` gives it.
+  const bool isAlias = term != nullptr && kind == Let::Written && term->is(TermKind::Variable) &&
+                       term->type().is(TypeKind::Array) && writtenLets_.contains(term->symbol());
+  if (term == nullptr || (build::isTrivial(*term) && !isAlias) || isEmptyArray(*term) ||
+      term->type().is(TypeKind::Function)) {
     return value;
   }
   if (term->freeVariables().empty() && term->type() == ScalarType::I64) {
@@ -106,7 +110,7 @@ Value Expander::share(const Value& value, const std::string& name, Let kind) {
   const Symbol symbol = Symbol::fresh(name);
   pending_.push_back({symbol, *term});
   sizes_.define(symbol, *term);
-  if (kind == Let::Argument) argumentLets_.insert(symbol);
+  (kind == Let::Argument ? argumentLets_ : writtenLets_).insert(symbol);
   return {Term::variable(symbol, term->type(), term->span())};
 }
 
