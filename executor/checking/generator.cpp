@@ -1,6 +1,7 @@
 #include "executor/checking/generator.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/support.hpp"
 
