@@ -1,7 +1,7 @@
 #include "rewrite/saturation/candidates.hpp"
 
 #include <algorithm>
-#include <compare>
+#include <tuple>
 
 #include "rewrite/properties.hpp"
 
@@ -127,7 +127,9 @@ class Enumerator {
       /// The class of `parent`, unless that is `top` itself.
       std::optional<NodeId> from;
 
-      std::partial_ordering operator<=>(const Way& other) const = default;
+      bool operator>(const Way& other) const {
+        return std::tie(cost, parent, position) > std::tie(other.cost, other.parent, other.position);
+      }
     };
     const std::unordered_set<NodeId>& leading = classesAbove(pattern);
     std::unordered_map<NodeId, Way> ways;
