@@ -66,7 +66,7 @@ int checkAll(const Request& request) {
   const std::vector<RuleVerdict> verdicts =
       request.file.empty() ? checkLibrary(request.rules.options, observer)
                            : checkRules(Module::load(request.file), request.rules.options, observer);
-  if (verdicts.empty()) userError({}, fmt::format("'{}' has no rules to check", request.file.string()));
+  if (verdicts.empty()) std::cout << fmt::format("{} has no rules\n", request.file.string());
   const auto count = [&](Kind kind) { return std::ranges::count(verdicts, kind, &RuleVerdict::kind); };
   std::cout << fmt::format("{} passed, {} unsound, {} untested\n", count(Kind::Passed), count(Kind::Unsound),
                            count(Kind::Untested));

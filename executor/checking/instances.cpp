@@ -194,7 +194,10 @@ std::optional<Instance> Instances::build(const Choices& choices) const {
   for (const auto& [name, type] : make.inputs()) {
     if (body.find(name) != std::string::npos) parameters.push_back(name + ": " + toString(type));
   }
-  instance.source = fmt::format("def main{} = {}\n", parameters.empty() ? "" : "(" + joined(parameters) + ")", body);
+  // A whole file begins with the `foreign` functions that it calls.
+  const std::string file = foreignFunctionsOf(left).empty() ? "" : print({.name = "main", .body = left});
+  instance.source = fmt::format("{}def main{} = {}\n", file.substr(0, file.rfind("def main")),
+                                parameters.empty() ? "" : "(" + joined(parameters) + ")", body);
   // The generator ends each name with `_`, so that none is a part of another.
   for (char digit = '0'; digit <= '9'; ++digit) replaceAll(instance.source, {digit, '_'}, {digit});
   return instance;

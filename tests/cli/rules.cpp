@@ -23,5 +23,7 @@ TEST_CASE_METHOD(Shell, "a counterexample fails until its rule is mended", "[cli
   CHECK(run("rise test found/minus.rise") == 0);
   CHECK(run("rise rules --check own.rise --instances 20") == 0);
   CHECK_THAT(out, ContainsSubstring("1 passed, 0 unsound, 0 untested"));
-  CHECK(run("rise rules --check main.rise") == 1);
+  folder.write("own.rise", "rule never: take(?k, (?xs: n.t)) ~> take(?k, ?xs) if ?k > n\n");
+  CHECK(run("rise rules --check own.rise") == 1);
+  CHECK_THAT(out, ContainsSubstring("UNTESTED  never"));
 }
