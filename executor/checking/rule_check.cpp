@@ -8,6 +8,7 @@
 #include "core/support.hpp"
 #include "executor/checking/instances.hpp"
 #include "executor/checking/trial.hpp"
+#include "executor/foreign_calls.hpp"
 #include "executor/wording.hpp"
 #include "rewrite/catalogue.hpp"
 #include "rewrite/pattern_rule.hpp"
@@ -24,7 +25,8 @@ constexpr int instancesOfLibraryRule = 50;
 /// It gives up after this many attempts in a row, or this many for each instance that is wanted.
 constexpr int mostMisses = 1500;
 constexpr int attemptsPerInstance = 20;
-constexpr int inputsPerInstance = 4;
+/// Each instance runs on about this many input elements, and on four sets of inputs at least.
+constexpr std::size_t effortPerInstance = 32;
 constexpr int shrinkingSteps = 400;
 /// Arrays are small, unless the rule takes no small ones.
 constexpr std::int64_t usualElements = 500;
@@ -93,6 +95,13 @@ class FormCheck {
     return instance.isWrapped ? fmt::format("topDown({})", call) : call;
   }
 
+  /// Each instance declares its `foreign` functions anew, and one build serves them all.
+  ForeignCall linked(const ForeignPointer& function) {
+    ForeignCall& call = calls_[{function->symbol.name(), function->body}];
+    if (!call) call = foreignLinker(devices_)(function);
+    return call;
+  }
+
   bool takesName() const {
     const auto builtin = std::ranges::find(builtins(), form_.declaration->name, &Builtin::name);
     return builtin != builtins().end() && builtin->parameters == std::vector{ParameterKind::Name} &&
@@ -115,10 +124,14 @@ class FormCheck {
       const std::int64_t weight = weightOf(choices, *instance);
       if (finding_ && weight >= finding_->weight) return false;
       log(LogLevel::Debug, "{} on {}", strategyFor(*instance), instance->source);
-      const Trial trial(form_.rules, instance->source, instance->sizes, strategyFor(*instance), options_.floatMode);
+      const Trial trial(form_.rules, instance->source, instance->sizes, strategyFor(*instance), options_.floatMode,
+                        std::bind_front(&FormCheck::linked, this));
       bool ran = false;
-      for (int round = 0; round < inputsPerInstance * (finding_ ? 8 : 1); ++round) {
+      for (std::size_t effort = 0; effort < effortPerInstance * (finding_ ? 8 : 1);) {
         Inputs inputs = trial.someInputs(random_, instances_.hints());
+        std::size_t elements = 0;
+        for (const Tensor& input : inputs) elements += input.count();
+        effort += inputs.empty() ? effortPerInstance : std::clamp<std::size_t>(elements, 1, effortPerInstance / 4);
         const Trial::Result result = trial.run(inputs);
         if (result.kind == Trial::Kind::Different) {
           finding_.emplace(Finding{choices, trial, std::move(inputs), weight});
@@ -161,6 +174,8 @@ class FormCheck {
   const RuleCheckOptions& options_;
   RuleVerdict& verdict_;
   Random random_;
+  Devices devices_;
+  std::map<std::pair<std::string, std::string>, ForeignCall> calls_;
   std::optional<Finding> finding_;
   Progress progress_ = Progress::Sized;
   std::string obstacle_ =

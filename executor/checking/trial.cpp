@@ -8,7 +8,6 @@
 #include "core/support.hpp"
 #include "executor/values.hpp"
 #include "executor/wording.hpp"
-#include "interpreter/interpreter.hpp"
 #include "rewrite/catalogue.hpp"
 #include "rewrite/rewrite.hpp"
 #include "syntax/printer.hpp"
@@ -65,10 +64,11 @@ bool hasSpecialFloats(const Tensor& tensor) {
 }  // namespace
 
 Trial::Trial(const Module& rules, const std::string& source, const std::map<std::string, std::int64_t>& sizes,
-             std::string strategy, FloatMode floatMode)
+             std::string strategy, FloatMode floatMode, ForeignLinker link)
     : before_(Module::fromSource({"instance.rise", source}).entry("main")),
       strategy_(std::move(strategy)),
-      target_{.floatMode = floatMode} {
+      target_{.floatMode = floatMode},
+      link_(std::move(link)) {
   for (const Symbol& size : before_.sizes) sizes_[size] = sizes.at(size.name());
   checkRequirements(before_.requirements, sizes_);
   try {
@@ -104,7 +104,7 @@ Inputs Trial::someInputs(Random& random, std::span<const std::int64_t> hints) co
 }
 
 Inputs Trial::results(const Program& program, const Inputs& inputs) const {
-  return interpret(program, sizes_, inputs, target_.floatMode);
+  return interpret(program, sizes_, inputs, target_.floatMode, link_);
 }
 
 double Trial::toleranceFor(ScalarType type) const {
@@ -162,12 +162,12 @@ Counterexample Trial::shrunk(Inputs inputs) const {
   for (Tensor& tensor : inputs) {
     const std::function<void(std::size_t, std::size_t)> simplify = [&](std::size_t begin, std::size_t end) {
       const auto old = tensor.bytes;
-      const auto stillDiffers = [&](std::int64_t value) {
+      const auto stillDiffers = [&](double value) {
         for (std::size_t position = begin; position < end; ++position)
-          tensor.set(position, Scalar::ofInteger(tensor.type, value));
+          tensor.set(position, Scalar::ofFloat(tensor.type, value));
         return run(inputs).kind == Kind::Different;
       };
-      if (--budget < 0 || std::ranges::any_of(std::array{0, 1, 2, -1}, stillDiffers)) return;
+      if (--budget < 0 || std::ranges::any_of(std::array{0.0, 1.0, 2.0, -1.0, 0.5}, stillDiffers)) return;
       tensor.bytes = old;
       if (end - begin < 2) return;
       simplify(begin, std::midpoint(begin, end));

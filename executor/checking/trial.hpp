@@ -3,6 +3,7 @@
 
 #include "core/random.hpp"
 #include "executor/checking/rule_check.hpp"
+#include "interpreter/interpreter.hpp"
 
 namespace rise::checking {
 
@@ -23,7 +24,7 @@ class Trial {
 
   /// Throws a diagnostic where the source is no program, or the strategy does not apply to it.
   Trial(const Module& rules, const std::string& source, const std::map<std::string, std::int64_t>& sizes,
-        std::string strategy, FloatMode floatMode);
+        std::string strategy, FloatMode floatMode, ForeignLinker link);
 
   /// Small numbers, and now and then the `hints` or the extremes of their type.
   Inputs someInputs(Random& random, std::span<const std::int64_t> hints) const;
@@ -42,6 +43,7 @@ class Trial {
   SizeValues sizes_;
   std::string strategy_;
   Target target_;
+  ForeignLinker link_;
   /// The message of a fault of the compiler while it applied the strategy.
   std::string fault_;
   std::optional<Program> afterRegrouped_;

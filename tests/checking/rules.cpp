@@ -32,7 +32,8 @@ TEST_CASE("every rule of the library keeps the meaning of random programs", "[ch
 TEST_CASE("an unsound rule gets a small counterexample", "[checking]") {
   const std::string rule =
       GENERATE(as<std::string>(), "rule swapped: ?a - ?b ~> ?b - ?a", "rule overflows: (?x: i32) * 2 / 2 ~> ?x",
-               "rule losesNaN: (?x: f32) - ?x ~> 0", "rule wrongOrder: map(?f) >> map(?g) ~> map(?g >> ?f)",
+               "rule losesNaN: (?x: f32) - ?x ~> 0", "rule comparesNaN: max(?a, ?b) ~> if ?a > ?b then ?a else ?b",
+               "rule wrongOrder: map(?f) >> map(?g) ~> map(?g >> ?f)",
                "rule commutes: reverse >> reduce(?op, ?init) ~> reduce(?op, ?init)",
                "rule associates: reduceSeq(?op, (?init: t), (?xs: n.t)) ~> reduce(?op, ?init, ?xs)",
                "rule scanAssociates: scanSeq(?op, (?init: t), (?xs: n.t)) ~> scan(?op, ?init, ?xs)",
