@@ -13,6 +13,21 @@ namespace {
 
 using enum Primitive;
 
+/// PoCL's own conversions of halves branch, and it takes minutes to build a kernel that has a few hundred of them.
+constexpr const char* floatOfHalf = R"({
+  const uint size = (uint)(bits & 0x7fff) << 13;
+  const uint tiny = as_uint(as_float(size + 0x38800000) - 0x1p-14f);
+  const uint result = size < 0x00800000 ? tiny : size + (size < 0x0f800000 ? 0x38000000 : 0x70000000);
+  return as_float(result | (uint)(bits & 0x8000) << 16);
+})";
+constexpr const char* halfOfFloat = R"({
+  const uint size = as_uint(x) & 0x7fffffff;
+  const uint tiny = as_uint(as_float(size) + 0.5f) - 0x3f000000;
+  const uint usual = min((size - 0x38000000 + 0xfff + (size >> 13 & 1)) >> 13, 0x7c00u);
+  const uint result = size < 0x38800000 ? tiny : usual;
+  return (ushort)(result | (size > 0x7f800000 ? 0x200 : 0) | (as_uint(x) >> 16 & 0x8000));
+})";
+
 class OpenCl final : public Dialect {
  public:
   explicit OpenCl(const Target& target) : Dialect(target) {
@@ -92,10 +107,16 @@ class OpenCl final : public Dialect {
   std::string libraryFunction(const std::string& stem, ScalarType /*type*/) const override { return stem; }
 
   Text loadHalf(AddressSpace space, const Text& address) override {
+    if (target().runsOnHost)
+      return call(function("float", "float_of_half", "ushort bits", floatOfHalf), prefix("*", address));
     return {fmt::format("vload_half(0, {})", converted(pointerType(space, "half"), address).code)};
   }
 
-  std::string storeHalf(ScalarType /*from*/, AddressSpace space, const Text& address, const Text& value) override {
+  std::string storeHalf(ScalarType from, AddressSpace space, const Text& address, const Text& value) override {
+    if (target().runsOnHost && from == ScalarType::F32) {
+      const Text bits = call(function("ushort", "half_of_float", "float x", halfOfFloat), value);
+      return fmt::format("{} = {};", prefix("*", address).code, bits.code);
+    }
     return fmt::format("vstore_half_rte({}, 0, {});", value.code, converted(pointerType(space, "half"), address).code);
   }
 

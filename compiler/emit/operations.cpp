@@ -82,6 +82,27 @@ Text Operations::roundedToHalf(ScalarType from, const Text& value) {
   return call(dialect_.function("float", "half_from_" + source, source + " x", body), value);
 }
 
+/// Adding a power of two whose last bit is worth as much as the half's, and taking it away again, rounds each lane.
+Text Operations::roundedToHalves(int lanes, const Text& vector) {
+  using enum ScalarType;
+  const std::string floats = dialect_.valueType(F32, lanes);
+  const auto word = [&](std::int64_t bits) { return spread(I32, lanes, literal(Scalar::ofInteger(I32, bits))); };
+  const auto real = [&](double value) { return spread(F32, lanes, literal(Scalar::ofFloat(F32, value))); };
+  const auto bitsOf = [&](const Text& value) { return dialect_.reinterpret(F32, I32, lanes, value); };
+  const auto floatOf = [&](const Text& bits) { return dialect_.reinterpret(I32, F32, lanes, bits); };
+  const auto limited = [&](Primitive limit, const Text& bits, std::int64_t bound) {
+    return dialect_.builtin(limit, I32, lanes, std::array{bits, word(bound)});
+  };
+  const Text bits = bitsOf({"x"});
+  const Text exponent = limited(Min, limited(Max, infix(bits, "&", word(0x7f800000)), 0x38800000), 0x47800000);
+  const Text finite = select(F32, lanes, infix({"size"}, ">", real(65504)), real(INFINITY), {"size"});
+  const std::string body =
+      fmt::format("{{\n  const {0} power = {1};\n  const {0} size = ({2} + power) - power;\n  return {3};\n}}", floats,
+                  floatOf(infix(exponent, "+", word(13 << 23))).code, floatOf(infix(bits, "&", word(INT32_MAX))).code,
+                  floatOf(infix(bitsOf(finite), "|", infix(bits, "&", word(INT32_MIN)))).code);
+  return call(dialect_.function(floats, "halves_from_" + floats, floats + " x", body), vector);
+}
+
 /// The name of a function from floats to integers that saturates, and makes 0 of NaN.
 std::string Operations::truncation(ScalarType from, ScalarType to, int lanes) {
   if (from == ScalarType::F16) from = ScalarType::F32;
@@ -113,7 +134,7 @@ Text Operations::truth(ScalarType type, int lanes, const Text& test) {
 }
 
 Text Operations::cast(ScalarType from, ScalarType to, int lanes, const Text& operand) {
-  if (to == ScalarType::F16) return roundedToHalf(from, operand);
+  if (to == ScalarType::F16) return lanes == 1 ? roundedToHalf(from, operand) : roundedToHalves(lanes, operand);
   if (to == ScalarType::Bool)
     return truth(from, lanes, infix(operand, "!=", spread(from, lanes, literal(Scalar::ofInteger(from, 0)))));
   if (isFloat(from) && !isFloat(to)) return call(truncation(from, to, lanes), operand);
@@ -145,7 +166,7 @@ Text Operations::compute(const loops::Compute& compute, std::span<const Text> op
                       : sign && primitive != Rem ? infix(operands[0], *sign, operands[1])
                                                  : dialect_.builtin(primitive, type, lanes, operands);
   if (compute.result.type == ScalarType::Bool) return truth(type, lanes, result);
-  return type == ScalarType::F16 ? roundedToHalf(ScalarType::F32, result) : result;
+  return type == ScalarType::F16 ? cast(ScalarType::F32, type, lanes, result) : result;
 }
 
 /// Signed overflow is undefined in C, and narrow scalars are promoted to `int`, so this goes by way of unsigned types.

@@ -27,6 +27,7 @@ class Operations {
   Text integer(const loops::Compute& compute, std::span<const Text> operands);
   Text wrapping(ScalarType type, int lanes, const Text& left, std::string_view sign, const Text& right);
   Text roundedToHalf(ScalarType from, const Text& value);
+  Text roundedToHalves(int lanes, const Text& vector);
   std::string truncation(ScalarType from, ScalarType to, int lanes);
 
   Dialect& dialect_;

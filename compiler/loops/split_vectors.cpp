@@ -11,7 +11,13 @@ namespace {
 
 bool hasVectorForm(const Compute& compute, Language language) {
   const ScalarType type = typeOf(compute.operands[0]);
-  if (compute.foreign || type == ScalarType::F16 || compute.result.type == ScalarType::F16) return false;
+  if (compute.foreign) return false;
+  if (type == ScalarType::F16 || compute.result.type == ScalarType::F16) {
+    const auto isNarrowFloat = [](ScalarType each) { return each == ScalarType::F16 || each == ScalarType::F32; };
+    return compute.primitive == Primitive::Cast
+               ? isNarrowFloat(type) && isNarrowFloat(compute.result.type)
+               : compute.primitive <= Primitive::Sqrt && compute.primitive != Primitive::Rem;
+  }
   // PoCL 3 gets these wrong in a small lane beside a large one.
   if (language == Language::OpenCl && compute.primitive >= Primitive::Sin && compute.primitive <= Primitive::Tan)
     return false;
