@@ -19,6 +19,9 @@ constexpr std::int64_t longestUnsplit = 4;
 /// From this length on a second vector of totals, which hides the operator's latency, pays for its longer tail.
 constexpr std::int64_t longRow = 512;
 constexpr std::int64_t stripBytes = 8192;
+/// Longer lines are read faster, where each core still has so many tasks without cutting them.
+constexpr std::int64_t wideStripBytes = 32768;
+constexpr std::int64_t tasksPerUnit = 4;
 /// The rows of a strip that are combined before its totals are stored again.
 constexpr std::int64_t rowsAtOnce = 4;
 constexpr int costOfKeeping = 8;
@@ -108,8 +111,11 @@ Term downColumns(const Passes& passes, const Scheduling& scheduling) {
   Graph& graph = scheduling.graph;
   const Size& columns = passes.axes.back().extent;
   const std::int64_t lanes = lanesFor(columns);
+  const bool hasTasks = volumeOf(std::span(passes.axes).first(passes.axes.size() - 1)) >=
+                        static_cast<double>(tasksPerUnit * scheduling.target.computeUnits);
   const std::int64_t widest = std::max<std::int64_t>(
-      tunable(scheduling.target, "reduction.stripBytes", stripBytes, {1024, 2048, 4096, 8192, 16384, 32768}) /
+      tunable(scheduling.target, "reduction.stripBytes", hasTasks && columns.constant() ? wideStripBytes : stripBytes,
+              {1024, 2048, 4096, 8192, 16384, 32768}) /
           passes.longest().monoid.bytes() / lanes,
       1);
   const std::int64_t needed = std::max<std::int64_t>(divideUp(columns, lanes).constant().value_or(widest / 8), 1);
