@@ -135,7 +135,9 @@ int tuneCommand(const Request& request) {
     return 0;
   }
   const SearchResult result = search(request, job, "tune", std::bind_front(tune, std::cref(job)));
-  if (!result.best) std::cout << "no candidate is measurably faster\n";
+  if (!result.best)
+    std::cout << (result.trials.size() > 1 ? "no candidate is measurably faster\n"
+                                           : "no parameter changes this program's code\n");
   if (!job.options().tuningFile.empty()) std::cout << "saved in " << job.options().tuningFile.string() << '\n';
   return 0;
 }

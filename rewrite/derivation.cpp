@@ -37,6 +37,7 @@ void Derivation::giveUp(const Span& place, const std::string& problem) const {
 Outcome Derivation::record(const std::string& rule, const Term& before, const Place& place, Outcome outcome) {
   if (!outcome) {
     outcome.failure.name = rule;
+    outcome.failure.term = before;
     return outcome;
   }
   steps_.push_back(rule);
