@@ -17,6 +17,7 @@ class Random {
   std::int64_t between(std::int64_t low, std::int64_t high) {
     return low + static_cast<std::int64_t>(engine_() % static_cast<std::uint64_t>(high - low + 1));
   }
+  std::size_t below(std::size_t count) { return engine_() % count; }
   std::uint64_t seed() { return engine_(); }
   bool oneIn(std::int64_t times) { return between(1, times) == 1; }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "core/random.hpp"
 #include "core/support.hpp"
 #include "executor/wording.hpp"
 
@@ -49,8 +50,8 @@ class Work {
 };
 
 /// Later draws range more widely, and favour what requirements tend to ask for: multiples, and equal sizes.
-SizeValues drawSizes(const Program& program, std::int64_t usual, int draw, std::mt19937_64& generator) {
-  const auto upTo = [&](std::int64_t most) { return static_cast<std::int64_t>(generator() % (most + 1)); };
+SizeValues drawSizes(const Program& program, std::int64_t usual, int draw, Random& random) {
+  const auto upTo = [&](std::int64_t most) { return random.between(0, most); };
   const bool isEarly = draw < drawsOfOneRange / 10;
   const std::int64_t most = usual << (draw / drawsOfOneRange);
   SizeValues sizes;
@@ -86,13 +87,13 @@ void addSamples(const Job& job, const Program& program, const SizeValues& sizes,
 double workOf(const Program& program, const SizeValues& sizes) { return Work(sizes).of(program.body); }
 
 std::vector<Sample> samplesOf(const Job& job, const Program& program, double mostWork) {
-  std::mt19937_64 generator;
+  Random random(std::mt19937_64::default_seed);
   std::vector<Sample> samples;
   const auto addNear = [&](std::int64_t usual, double limit) {
     constexpr int mostRuns = 20;
     const std::size_t before = samples.size();
     for (int draw = 0, runs = 0; draw < drawsOfOneRange * mostDoublings && runs < mostRuns; ++draw) {
-      const SizeValues sizes = drawSizes(program, usual, draw, generator);
+      const SizeValues sizes = drawSizes(program, usual, draw, random);
       const auto isMet = [&](const Requirement& each) { return evaluate(each.condition, sizes); };
       const auto isTaken = [&](const Sample& sample) { return sample.arguments.sizes == sizes; };
       if (std::ranges::any_of(samples, isTaken) || !std::ranges::all_of(program.requirements, isMet) ||

@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "core/log.hpp"
+#include "core/random.hpp"
 #include "core/support.hpp"
 #include "executor/search/constraints.hpp"
 #include "executor/wording.hpp"
@@ -59,7 +60,7 @@ class Explorer {
       : job_(job),
         exploration_(exploration),
         source_(specialise(job.entry(), job.knownSizes(arguments.sizes))),
-        generator_(settings.seed) {
+        random_(settings.seed) {
     ParameterRanges given = settings.ranges;
     given.merge(rangesOf(job.options().parameters));
     const std::vector<std::string> moves = exploration.moves.empty() ? movesOf(job.module()) : exploration.moves;
@@ -82,11 +83,11 @@ class Explorer {
       std::ranges::sort(nodes_, {}, &Node::microseconds);
       // The least of three draws favours the front.
       const std::size_t count = nodes_.size();
-      const std::size_t rank = std::min({below(count), below(count), below(count)});
+      const std::size_t rank = std::min({random_.below(count), random_.below(count), random_.below(count)});
       Node& node = nodes_[rank];
       if (node.moves.empty() && node.steps.empty()) {
         nodes_.erase(nodes_.begin() + static_cast<std::ptrdiff_t>(rank));
-      } else if (below(node.moves.size() + node.steps.size()) < node.moves.size()) {
+      } else if (random_.below(node.moves.size() + node.steps.size()) < node.moves.size()) {
         if (Family steps = stepsOf(node, take(node.moves)); !steps.empty()) node.steps.push_back(std::move(steps));
       } else {
         visit({inTurn(node.strategy, take(node.steps)), node.depth + 1, node.microseconds}, search);
@@ -96,7 +97,6 @@ class Explorer {
 
  private:
   std::string start() const { return job_.options().strategy.value_or("id"); }
-  std::size_t below(std::size_t count) { return drawBelow(count, generator_); }
 
   /// A move meets the constraints if some values of the other moves' parameters let it.
   Family instancesOf(const std::string& move, const ParameterRanges& ranges, const Constraints& constraints) {
@@ -104,7 +104,7 @@ class Explorer {
     std::set<ParameterValues> drawn;
     for (std::size_t draw = 0; draw < drawsOfInstances && instances.size() < mostInstances; ++draw) {
       ParameterValues values;
-      for (const auto& [name, range] : ranges) values[name] = range[below(range.size())];
+      for (const auto& [name, range] : ranges) values[name] = random_.pick(range);
       if (drawn.insert(values).second && constraints.holdFor(values)) {
         instances.insert(withValues(job_.module(), move, values));
       }
@@ -114,9 +114,9 @@ class Explorer {
   }
 
   std::string take(std::vector<Family>& families) {
-    std::swap(families[below(families.size())], families.back());
+    std::swap(families[random_.below(families.size())], families.back());
     Family& family = families.back();
-    std::swap(family[below(family.size())], family.back());
+    std::swap(family[random_.below(family.size())], family.back());
     std::string taken = std::move(family.back());
     family.pop_back();
     if (family.empty()) families.pop_back();
@@ -153,7 +153,7 @@ class Explorer {
   const Job& job_;
   const Exploration& exploration_;
   Program source_;
-  std::mt19937_64 generator_;
+  Random random_;
   std::vector<Family> moves_;
   /// Those that may have moves left.
   std::vector<Node> nodes_;

@@ -87,7 +87,4 @@ class Search {
   double secondsAtReport_ = 0;
 };
 
-/// A number below `count`, the same for one seed with any standard library.
-inline std::size_t drawBelow(std::size_t count, std::mt19937_64& generator) { return generator() % count; }
-
 }  // namespace rise

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "core/random.hpp"
 #include "core/support.hpp"
 #include "executor/search/constraints.hpp"
 #include "executor/search/reports.hpp"
@@ -29,23 +30,22 @@ ParameterRanges rangesFor(const Job& job, ParameterRanges ranges) {
 class Proposer {
  public:
   Proposer(std::vector<Tunable> space, ParameterRanges required, Constraints constraints, std::uint64_t seed)
-      : space_(std::move(space)),
-        required_(std::move(required)),
-        constraints_(std::move(constraints)),
-        generator_(seed) {}
+      : space_(std::move(space)), required_(std::move(required)), constraints_(std::move(constraints)), random_(seed) {}
 
   /// Values that meet the constraints and have not been tried; nothing where none can be found.
   std::optional<ParameterValues> next(std::vector<Trial> ranking) {
     const bool isEarly = ranking.empty() || tried_.size() < randomPerParameter * space_.size();
     for (std::size_t draw = 0; draw < mostDraws && !space_.empty(); ++draw) {
       ParameterValues values;
-      if (!isEarly) values = ranking[below(2) == 0 ? 0 : below(std::min(ranking.size(), leaders))].candidate.values;
+      if (!isEarly)
+        values = ranking[random_.oneIn(2) ? 0 : random_.below(std::min(ranking.size(), leaders))].candidate.values;
       for (const Tunable& parameter : space_) {
         const bool isNeeded = parameter.usual == noValue || required_.contains(parameter.name);
-        if (isNeeded ? !values.contains(parameter.name) : isEarly && below(2) == 0)
-          values[parameter.name] = any(parameter);
+        if (isNeeded ? !values.contains(parameter.name) : isEarly && random_.oneIn(2))
+          values[parameter.name] = random_.pick(parameter.candidates);
       }
-      const std::size_t changes = std::min((isEarly ? 0 : 1 + below(2)) + draw / drawsPerChange, 4 * space_.size());
+      const std::size_t changes =
+          std::min((isEarly ? 0 : 1 + random_.below(2)) + draw / drawsPerChange, 4 * space_.size());
       for (std::size_t count = 0; count < changes; ++count) change(values);
 
       ParameterValues all = values;
@@ -59,26 +59,23 @@ class Proposer {
   }
 
  private:
-  std::size_t below(std::size_t count) { return drawBelow(count, generator_); }
-  std::int64_t any(const Tunable& parameter) { return parameter.candidates[below(parameter.candidates.size())]; }
-
   /// As often to a neighbouring value as to any.
   void change(ParameterValues& values) {
-    const Tunable& parameter = space_[below(space_.size())];
+    const Tunable& parameter = space_[random_.below(space_.size())];
     const auto& all = parameter.candidates;
     std::int64_t& value = values.try_emplace(parameter.name, parameter.usual).first->second;
     const auto [lower, higher] = std::ranges::equal_range(all, value);
-    if (below(2) == 0) {
-      value = any(parameter);
+    if (random_.oneIn(2)) {
+      value = random_.pick(parameter.candidates);
     } else {
-      value = below(2) == 0 ? *(std::max(lower, all.begin() + 1) - 1) : *std::min(higher, all.end() - 1);
+      value = random_.oneIn(2) ? *(std::max(lower, all.begin() + 1) - 1) : *std::min(higher, all.end() - 1);
     }
   }
 
   std::vector<Tunable> space_;
   ParameterRanges required_;
   Constraints constraints_;
-  std::mt19937_64 generator_;
+  Random random_;
   std::set<ParameterValues> tried_;
   std::set<ParameterValues> ruledOut_;
 };
