@@ -42,6 +42,10 @@ std::string fromPlain(const std::string& text, const Type& type) {
 std::string failingIf(const std::string& test, const std::string& value) { return fill("[$][i64($)]", {value, test}); }
 
 std::string dataOf(Generator& make, const Type& type, const Scope& scope) {
+  // The conditions of rules often ask for a neutral element.
+  if (type.is(TypeKind::Scalar) && type != Bool && make.random.oneIn(5)) {
+    return fill("$$", {make.random.pick({"0", "0", "0", "1"}), toString(type)});
+  }
   const Text input = make.random.oneIn(2) ? make.input(type) : std::nullopt;
   const std::string value = input ? *input : make.produce(type, scope);
   return make.random.oneIn(8) ? failingIf(*make.input(Bool), value) : value;

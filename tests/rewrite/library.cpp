@@ -102,6 +102,14 @@ TEST_CASE("a rule does not apply where it would change the meaning", "[rewrite][
   CHECK_THAT(failureOf(body, strategy), ContainsSubstring(reason));
 }
 
+TEST_CASE("weights are an outer product up to their own rounding", "[rewrite][library]") {
+  const auto filter = [](const std::string& last) {
+    return "dot(join([[0.1, 0.7], [0.3, " + last + "]]), a |> take(2) |> map(take(2) >> map(f32)) |> join)";
+  };
+  CHECK(rewrite(filter("2.1"), "separateColumns").steps.size() == 1);
+  CHECK_THAT(failureOf(filter("2.1001"), "separateColumns"), ContainsSubstring("not an outer product"));
+}
+
 TEST_CASE("strict floats are not regrouped", "[rewrite][library]") {
   const Target strict{.floatMode = FloatMode::Strict};
   CHECK_THAT(failureOf("xs |> map(f32) |> sum", "splitReduce(4)", {}, strict), ContainsSubstring("mayRegroup"));
