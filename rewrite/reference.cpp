@@ -31,10 +31,12 @@ struct Comments {
 
 Comments commentsIn(std::string_view gap) {
   Comments found;
-  for (std::size_t begin = 0, end = gap.find('\n'); end != std::string_view::npos; end = gap.find('\n', begin)) {
+  constexpr std::string_view lineEnds = "\r\n";
+  for (std::size_t begin = 0, end = gap.find_first_of(lineEnds); end != std::string_view::npos;
+       end = gap.find_first_of(lineEnds, begin)) {
     const std::string_view line = trimmed(gap.substr(begin, end - begin));
-    const bool endsEarlierLine = begin == 0 && gap.data()[0] != '/';
-    begin = end + 1;
+    const bool endsEarlierLine = begin == 0 && !gap.starts_with('/');
+    begin = end + (gap.substr(end).starts_with(lineEnds) ? 2 : 1);
     if (line.starts_with("//") && !endsEarlierLine) {
       found.last.emplace_back(trimmed(line.substr(2)));
       continue;
