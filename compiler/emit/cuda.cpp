@@ -92,7 +92,8 @@ class Cuda final : public Dialect {
   Text loadAtomically(const Text& pointer) override { return prefix("*", pointer); }
 
   std::string storeAtomically(const Text& pointer, const Text& value) override {
-    return fmt::format("{} = {};", prefix("*", pointer).code, value.code);
+    // Those who wait for it see it sooner than a volatile store.
+    return call("atomicExch", std::array{converted("uint*", pointer), value}).code + ";";
   }
 
   Text shuffle(const Text& word, const Text& item) override {
@@ -119,7 +120,10 @@ class Cuda final : public Dialect {
       frame.lines.add(fmt::format(R"(extern "C" {{ __device__ char {}_shared[{}]; }})", kernel.name, sharedBytes));
     }
     const auto& [x, y, z] = kernel.workGroupSize;
-    frame.lines.add(fmt::format(R"(extern "C" __global__ __launch_bounds__({}))", x * y * z));
+    // Left to itself, the assembler starves a small group of registers in order to run more of them.
+    constexpr std::int64_t smallGroup = 128;
+    frame.lines.add(fmt::format(R"(extern "C" __global__ __launch_bounds__({}{}))", x * y * z,
+                                x * y * z <= smallGroup ? ", 1" : ""));
     frame.lines.open(signature("void " + kernel.name, frame.parameters, "__restrict__"));
     frame.printSizes({frame.kernel.sizes.begin(), frame.kernel.sizes.end()});
     for (const loops::WorkItemId& id : kernel.ids)

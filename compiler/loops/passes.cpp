@@ -48,6 +48,7 @@ constexpr auto passes = std::to_array<Pass>({
     {"shuffleWithinWarps", eachKernel<shuffleWithinWarps>},
     {"removeNeedlessBarriers", eachKernel<removeNeedlessBarriers>},
     {"mergeAccesses", eachKernel<mergeAccesses>},
+    {"fuseSharedProducts", eachKernel<fuseSharedProducts>},
     {"unrollFolds", eachKernel<unrollFolds>},
     {"reuseTemporaries", reuseTemporaries},
     {"findArguments", findArguments},

@@ -38,6 +38,8 @@ void vectorize(Plan& plan, Kernel& kernel);
 void splitVectors(Plan& plan, Kernel& kernel);
 /// Makes one vector access of adjacent scalar ones, where a GPU gains by it.
 void mergeAccesses(Plan& plan, Kernel& kernel);
+/// For CUDA, makes a fused multiply-add of each sum with a product that other sums use too.
+void fuseSharedProducts(Plan& plan, Kernel& kernel);
 /// Says how far a GPU's driver should unroll the innermost loops of reductions.
 void unrollFolds(Plan& plan, Kernel& kernel);
 /// On a CPU, writes large results past the cache.

@@ -114,20 +114,32 @@ void checkOperations(ScalarType type, int lanes, Backend backend, Devices& devic
   }
 }
 
+void checkEveryType(Backend backend, int lanes, int floatLanes) {
+  Devices devices;
+  for (const ScalarType type : scalarTypes) checkOperations(type, isFloat(type) ? floatLanes : lanes, backend, devices);
+}
+
 }  // namespace
 
 TEST_CASE("scalar operations on edge values give the interpreter's results", "[emit][operations]") {
-  Devices devices;
-  const Backend backend = GENERATE(Backend::OpenCl, Backend::C, Backend::Cuda);
-  if (backend == Backend::Cuda && !devices.exist(RISE_CUDA)) return;
-  for (const ScalarType type : scalarTypes) checkOperations(type, 1, backend, devices);
+  checkEveryType(Backend::OpenCl, 1, 1);
 }
 
 TEST_CASE("vector operations on edge values give the interpreter's results", "[emit][operations]") {
-  Devices devices;
-  for (const ScalarType type : scalarTypes) {
-    checkOperations(type, 4, Backend::OpenCl, devices);
-    // The C target hands only whole registers to the C library's vector functions.
-    checkOperations(type, isFloat(type) ? 16 : 4, Backend::C, devices);
+  checkEveryType(Backend::OpenCl, 4, 4);
+}
+
+TEST_CASE("operations on edge values give the interpreter's results in C", "[emit][operations][c]") {
+  checkEveryType(Backend::C, 1, 1);
+  // Only whole registers go to the C library's vector functions.
+  checkEveryType(Backend::C, 4, 16);
+}
+
+TEST_CASE("operations on edge values give the interpreter's results in CUDA", "[emit][operations][cuda]") {
+  if (!Devices().exist(RISE_CUDA)) {
+    WARN("there is no CUDA device");
+    return;
   }
+  checkEveryType(Backend::Cuda, 1, 1);
+  checkEveryType(Backend::Cuda, 4, 4);
 }
