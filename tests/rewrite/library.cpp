@@ -92,6 +92,7 @@ TEST_CASE("a rule does not apply where it would change the meaning", "[rewrite][
       {"reorder(2, 1)", "a |> reduceSeq(fun s row => reverse(s) |> map(add(sum(row))), xs)",
        "ranges over the accumulator"},
       {"separateRows", "dot(join([[1, 2], [3, 7]]), a |> take(2) |> map(take(2)) |> join)", "not an outer product"},
+      {"tileWindows(2)", "xs |> slide(3, 1) |> map(fun w => ys[w[1]])", "cannotFail"},
       {"letOut", "xs |> map(fun x => x - ys[3])", "cannot fail"},
       {"tile(n)", "xs |> map(f)", "1 or more"},
       {"vectorize(n)", "xs |> map(f)", "expected a constant"},
