@@ -148,6 +148,7 @@ int exploreCommand(const Request& request) {
   const SearchResult result = search(request, job, "explore", [&](const auto& arguments, const auto& settings) {
     return explore(job, arguments, request.exploration, settings);
   });
+  if (result.trials.size() == 1) userError({}, "no move applies", {"`rise rewrite --matches RULE` says why"});
   if (!result.best) userError({}, "no candidate ran and gave the right results");
   return 0;
 }

@@ -94,6 +94,7 @@ void Child::start() {
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
   std::vector<char*> words;
+  words.reserve(command_.size() + 1);
   for (std::string& word : command_) words.push_back(word.data());
   words.push_back(nullptr);
   pid_t process = 0;

@@ -14,7 +14,7 @@ namespace {
 
 /// A spreadsheet would run a cell that starts like a formula.
 std::string cellOf(const std::string& text) {
-  const std::string safe = text.find_first_of("=+-@\t\r") == 0 ? "'" + text : text;
+  std::string safe = text.find_first_of("=+-@\t\r") == 0 ? "'" + text : text;
   if (safe.find_first_of(",\"\r\n") == std::string::npos) return safe;
   return '"' + boost::replace_all_copy(safe, "\"", "\"\"") + '"';
 }

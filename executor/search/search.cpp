@@ -49,16 +49,19 @@ void Search::openJournal(const std::string& purpose) {
   journalPath_ = fs::path(settings_.csv).replace_extension(fmt::format(".{:08x}.journal", hash));
   std::ifstream lines(journalPath_);
   for (std::string line; std::getline(lines, line);) {
-    if (const auto trial = decodeTrial(line)) earlier_.push_back(*trial);
+    if (const auto trial = decodeTrial(line)) journalled_.push_back(*trial);
   }
 }
 
 Trial Search::attempt(const Candidate& candidate) {
-  const auto known = std::ranges::find(earlier_, candidate, &Trial::candidate);
-  const bool isResumed = known != earlier_.end();
-  Trial trial = isResumed ? *known : runner_.run(candidate, mapped(trials_, std::mem_fn(&Trial::code)));
+  const auto known = std::ranges::find(journalled_, candidate, &Trial::candidate);
+  const bool isResumed = known != journalled_.end();
+  // Under another strategy, the baseline's code is still a finding.
+  const auto earlier =
+      std::span(trials_).subspan(trials_.empty() || trials_[0].candidate.strategy == candidate.strategy ? 0 : 1);
+  Trial trial = isResumed ? *known : runner_.run(candidate, mapped(earlier, std::mem_fn(&Trial::code)));
   if (isResumed) {
-    earlier_.erase(known);
+    journalled_.erase(known);
   } else if (!journalPath_.empty()) {
     if (!journal_.is_open()) journal_.open(journalPath_, std::ios::app);
     // An interruption may have cut the last line short.
@@ -70,8 +73,8 @@ Trial Search::attempt(const Candidate& candidate) {
 
   if (trial.verdict == Verdict::Same) {
     ++repeats_;
-    const auto original = std::ranges::find(trials_, trial.code, &Trial::code);
-    return original != trials_.end() ? *original : trial;
+    const auto original = std::ranges::find(earlier, trial.code, &Trial::code);
+    return original != earlier.end() ? *original : trial;
   }
   repeats_ = 0;
   trials_.push_back(trial);

@@ -79,7 +79,7 @@ class Search {
   std::filesystem::path journalPath_;
   std::ofstream journal_;
   /// What an interrupted search tried, and this one has not yet come to.
-  std::deque<Trial> earlier_;
+  std::deque<Trial> journalled_;
   std::vector<Trial> trials_;
   SearchProgress progress_;
   std::size_t repeats_ = 0;
