@@ -57,6 +57,7 @@ class Prover {
   bool nonNegative(const Size& size) {
     if (size.constant()) return size.offset() >= 0;
     if (--steps_ < 0) return false;
+    if (const auto [low, high] = roughBounds(newest_, size); low >= 0 || high < 0) return low >= 0;
     for (const Entry* entry = newest_; entry != nullptr; entry = entry->older.get()) {
       const Size& known = entry->condition.size();
       if (entry->condition.kind() == Kind::NonNegative && known.offset() <= size.offset() &&
@@ -263,6 +264,20 @@ Condition withoutLowDigits(const Facts& facts, const Condition& comparison) {
   return high ? atLeast(*high, 0) : comparison;
 }
 
+/// The entry under which an atom is simplified. For one of indices with constant ranges, the guards that tie them to
+/// sizes say nothing, and leaving those out lets all that they guard share one answer.
+const std::shared_ptr<const Entry>& homeOf(const std::shared_ptr<const Entry>& newest, const Size& atom) {
+  const auto isOpen = [&](const Symbol& variable) {
+    const Entry* range = rangeOf(newest.get(), variable);
+    return range == nullptr || !range->low.constant() || !range->high.constant();
+  };
+  if (anyVariable(atom, isOpen)) return newest;
+  const auto* home = &newest;
+  while ((*home)->older && !(*home)->narrowsRanges && !((*home)->variable && mentions(atom, (*home)->variable)))
+    home = &(*home)->older;
+  return *home;
+}
+
 /// Further forms of a fact that the prover would not find by itself.
 std::vector<Condition> consequences(const Condition& fact) {
   const Size& size = fact.size();
@@ -295,6 +310,11 @@ std::vector<Condition> consequences(const Condition& fact) {
 Facts Facts::with(Entry entry) const {
   entry.older = newest_;
   entry.depth = newest_ ? newest_->depth + 1 : 1;
+  std::set<Symbol> variables;
+  collectVariables(entry.condition, variables);
+  entry.narrowsRanges = !variables.empty() && std::ranges::all_of(variables, [&](const Symbol& variable) {
+    return rangeOf(newest_.get(), variable) != nullptr;
+  });
   Facts extended;
   extended.newest_ = std::make_shared<const Entry>(std::move(entry));
   return extended;
@@ -342,7 +362,14 @@ Facts Facts::assuming(const Condition& condition) const {
 
 bool Facts::proves(const Condition& condition) const {
   const auto nonNegative = [&](const Size& size) {
-    return unlessTooLarge([&] { return Prover(newest_.get()).nonNegative(size); });
+    if (size.constant()) return size.offset() >= 0;
+    if (roughBounds(newest_.get(), size).low >= 0) return true;
+    const auto search = [&] { return unlessTooLarge([&] { return Prover(newest_.get()).nonNegative(size); }); };
+    if (!newest_) return search();
+    // Unrolled code asks the same few questions again and again.
+    const auto [answer, isNew] = newest_->nonNegative.try_emplace(size);
+    if (isNew) answer->second = search();
+    return answer->second;
   };
   const auto provesPart = [&](const Condition& part) { return proves(part); };
   const Size& size = condition.size();
@@ -378,8 +405,15 @@ Size Facts::simplify(const Size& size) const {
     Size original(atom);
     if (atom->kind == AtomKind::Variable) return original;
     if (!newest_) return simplifyAtom(atom);
-    auto found = newest_->simplified.find(original);
-    if (found == newest_->simplified.end()) found = newest_->simplified.emplace(original, simplifyAtom(atom)).first;
+    if (const auto& home = homeOf(newest_, original); home != newest_) {
+      Facts older;
+      older.newest_ = home;
+      const Size simple = older.simplify(original);
+      return simple == original ? original : simple;
+    }
+    auto& simplified = newest_->simplified;
+    auto found = simplified.find(original);
+    if (found == simplified.end()) found = simplified.emplace(original, simplifyAtom(atom)).first;
     return found->second == original ? original : found->second;
   });
 }
