@@ -108,7 +108,8 @@ Block simplified(const Block& block, const Facts& facts) {
 
 class InteriorSeparator {
  public:
-  InteriorSeparator(const Plan& plan, const Kernel& kernel) : plan_(plan), divergent_(divergentIndices(kernel)) {}
+  InteriorSeparator(const Plan& plan, const Kernel& kernel)
+      : plan_(plan), divergent_(divergentIndices(kernel)), across_(idOf(kernel, LoopKind::Global, 0).variable()) {}
 
   void run(Block& block, const Facts& facts) {
     rebuild(block, [&](Statement& statement, Block& out) {
@@ -158,7 +159,10 @@ class InteriorSeparator {
     const Facts inside = factsInside(statement, loop.body, facts);
     std::vector<Condition> invariant;
     std::vector<Condition> bounding;
-    for (const Condition& wish : WishFinder(plan_, unusable(loop.body), {}).find(loop.body, inside, inside)) {
+    std::set<Symbol> inner = unusable(loop.body);
+    // A warp with one work-item at the edge would run both copies of a whole stream.
+    if (loop.unrolling > 1 && across_) inner.insert(*across_);
+    for (const Condition& wish : WishFinder(plan_, inner, {}).find(loop.body, inside, inside)) {
       const auto slope = coefficientOf(wish.size(), loop.index);
       // An unrolled stream is faster with its constant length and one guard than with a remainder loop.
       if (slope && slope->constant() && slope->offset() < 0 && loop.unrolling > 1) continue;
@@ -204,6 +208,14 @@ class InteriorSeparator {
   Block part(const Statement& statement, const Size& begin, const Size& end, const Facts& facts,
              const Condition& holding, Edge edge) const {
     if (facts.proves(atLeast(begin, end))) return {};
+    // With its index known, what each lane of a last vector does is known too.
+    if (plan_.target.kind == DeviceKind::Cpu && begin.constant() && end - begin == 1 && holding.isTrue()) {
+      const auto& whole = *statement.as<Loop>();
+      Block once = cloned(whole.body, {{whole.index, begin}});
+      simplify(once, facts);
+      separateVectors(once, facts, edge);
+      return {Loop{.index = Symbol::fresh(whole.index.name()), .end = 1, .body = std::move(once)}};
+    }
     Block copy = cloned({statement});
     auto& loop = *copy[0].as<Loop>();
     loop.begin = begin;
@@ -217,6 +229,8 @@ class InteriorSeparator {
 
   const Plan& plan_;
   std::set<Symbol> divergent_;
+  /// The index that tells the work-items of a warp apart.
+  std::optional<Symbol> across_;
 };
 
 }  // namespace

@@ -18,16 +18,30 @@ class Magnitudes {
   }
 
   double largestIn(const Block& block) {
-    visitStatements(block, [&](const Statement& statement) {
+    for (const Statement& statement : block) {
       if (const auto* launch = statement.as<Launch>()) visit(plan_.kernels[launch->kernel]);
       if (const auto* loop = statement.as<Loop>()) bounds_[loop->index] = of(loop->end);
       if (const auto* bind = statement.as<BindIndex>()) bounds_[bind->index] = of(bind->length);
       forEachSize(statement, [&](const Size& size) { of(size); });
-    });
+      for (const Block* inner : blocksOf(statement)) {
+        if (!isSkipped(statement, *inner)) largestIn(*inner);
+      }
+    }
     return largest_;
   }
 
  private:
+  /// Whether it is the side of a branch between kernels that these sizes do not take.
+  bool isSkipped(const Statement& statement, const Block& side) const {
+    const auto* branch = statement.as<Branch>();
+    const auto condition = branch != nullptr && contains<Launch>(side) ? conditionOf(branch->condition) : std::nullopt;
+    if (!condition) return false;
+    std::set<Symbol> variables;
+    collectVariables(*condition, variables);
+    return std::ranges::all_of(variables, [&](const Symbol& variable) { return sizes_.contains(variable); }) &&
+           evaluate(*condition, sizes_) != (&side == &branch->whenTrue);
+  }
+
   void visit(const Kernel& kernel) {
     for (const WorkItemId& id : kernel.ids) {
       const double groups = id.kind == LoopKind::Local ? 1 : of(kernel.groups[id.dimension]);

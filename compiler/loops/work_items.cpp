@@ -39,10 +39,29 @@ void resolveNesting(Block& block, const Coverage& coverage, bool inWorkGroup) {
   }
 }
 
+/// Roughly the statements that one work-item runs.
+double stepsOf(const Block& block) {
+  constexpr double many = 1 << 20;
+  double steps = 0;
+  for (const Statement& statement : block) {
+    const auto* loop = statement.as<Loop>();
+    const bool repeats = loop != nullptr && loop->kind == LoopKind::Sequential;
+    const double rounds = !repeats ? 1 : loop->end.constant() ? static_cast<double>(loop->end.offset()) : many;
+    for (const Block* inner : blocksOf(statement)) steps += rounds * stepsOf(*inner);
+    ++steps;
+  }
+  return steps;
+}
+
 WorkGroupSize defaultWorkGroupSize(const Target& target, const Kernel& kernel, std::span<const Loop* const> loops) {
   const bool isHeavy = anyLoop(kernel.body, [](const Loop& loop) { return !isParallel(loop.kind); });
   // A CPU runs a work-group as a loop, which pays only where it can become a vector loop.
-  if (target.kind == DeviceKind::Cpu && (isHeavy || contains<Allocate>(kernel.body))) return {1, 1, 1};
+  const bool isScalarLoop = target.kind == DeviceKind::Cpu && (isHeavy || contains<Allocate>(kernel.body));
+  // Or where the work-items are so brief that starting a group for each would take as long as they do.
+  constexpr double briefSteps = 256;
+  constexpr std::int64_t briefItems = 16;
+  const auto isGlobal = [](const Loop* loop) { return loop->kind == LoopKind::Global; };
+  if (isScalarLoop && (stepsOf(kernel.body) >= briefSteps || !std::ranges::all_of(loops, isGlobal))) return {1, 1, 1};
   constexpr std::int64_t unknown = 1 << 20;
   WorkGroupSize extents = {1, 1, 1};
   for (const Loop* loop : loops) {
@@ -51,7 +70,7 @@ WorkGroupSize defaultWorkGroupSize(const Target& target, const Kernel& kernel, s
     extents[loop->dimension] = std::max(extents[loop->dimension], extent);
   }
   const bool hasState = anyLoop(kernel.body, [](const Loop& loop) { return loop.iterations == Iterations::Dependent; });
-  std::int64_t left = hasState ? 128 : 256;
+  std::int64_t left = isScalarLoop ? briefItems : hasState ? 128 : 256;
   WorkGroupSize size{};
   for (std::size_t dimension = 0; dimension < size.size(); ++dimension) {
     const bool sharesWithRows = dimension == 0 && extents[0] == unknown && extents[1] > 1;
