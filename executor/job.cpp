@@ -18,6 +18,10 @@ namespace {
 constexpr std::int64_t usualGpuWorkGroupSize = 1024;
 constexpr std::int64_t usualGpuLocalBytes = 48 * std::int64_t{1024};
 
+/// For code that is compiled where there is no device.
+constexpr std::int64_t usualGpuUnits = 100;
+constexpr std::int64_t usualCpuUnits = 8;
+
 /// Regrouped sums and the device's own `exp` differ from the interpreter by a few roundings.
 double toleranceFor(ScalarType type, FloatMode mode) {
   if (type == ScalarType::F16) return 1e-2;
@@ -57,6 +61,7 @@ Target Job::target() const {
   const bool isCpu = info != nullptr ? info->kind == RISE_CPU : options_.device == "cpu";
   if (target.language == Language::Cuda) target.capabilities.add(Capability::InlinePtx);
   target.kind = options_.optimiseFor.value_or(isCpu ? DeviceKind::Cpu : DeviceKind::Gpu);
+  target.computeUnits = target.kind == DeviceKind::Gpu ? usualGpuUnits : usualCpuUnits;
   if (info == nullptr) return target;
   // On the C target one thread runs all that a work-group would, whatever its size.
   if (target.language != Language::C) target.workGroupSize = static_cast<std::int64_t>(info->work_group_size);
