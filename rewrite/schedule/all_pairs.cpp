@@ -28,6 +28,8 @@ constexpr std::int64_t mostGpuRegisters = 160;
 /// A longer inner reduction leaves room for one point only, and is quicker as a contraction.
 constexpr std::int64_t longestUnrolled = 68;
 constexpr std::int64_t mostGpuLanes = 4;
+/// Of points that take no more registers than this, a work-item takes twice as many.
+constexpr std::int64_t lightPoint = 5;
 constexpr std::int64_t gpuGroupSize = 128;
 constexpr std::int64_t gpuGroupsPerUnit = 16;
 /// The scalars that one access moves.
@@ -40,6 +42,7 @@ constexpr std::int64_t mostCpuVectors = 4;
 constexpr std::int64_t cpuRegisters = 24;
 constexpr std::int64_t cpuTasksPerUnit = 4;
 constexpr std::int64_t cpuChunk = 2048;
+constexpr std::int64_t longestOnStack = 1024;
 constexpr std::int64_t halfChunk = 32;
 
 Exprs rootsOf(const Reduction& reduction) {
@@ -319,7 +322,8 @@ std::int64_t lanesFor(const Pairing& pairing, const Scheduling& scheduling) {
   return words > mostGpuRegisters
              ? 0
              : powerOfTwoUpTo(std::min(gpuRegisters / words,
-                                       tunable(scheduling.target, "allPairs.points", mostGpuLanes, {1, 2, 4, 8})));
+                                       tunable(scheduling.target, "allPairs.points",
+                                               words <= lightPoint ? 2 * mostGpuLanes : mostGpuLanes, {1, 2, 4, 8})));
 }
 
 }  // namespace
@@ -329,21 +333,29 @@ Term scheduleAllPairs(const Stage& stage, const Scheduling& scheduling) {
   if (!paired || volumeOf(paired->pairing.sides) < fewestPoints) return {};
   Pairing& whole = paired->pairing;
   // The work-items of a group do better to share each of a few long reductions.
-  if (scheduling.isGpu() && volumeOf(whole.sides) < gpuGroupSize * mostGpuLanes &&
-      estimate(whole.reduction.axis.extent) > longReduction)
+  if (scheduling.isGpu() && innerAxesOf(whole.reduction).empty() &&
+      volumeOf(whole.sides) < gpuGroupSize * mostGpuLanes && estimate(whole.reduction.axis.extent) > longReduction)
     return {};
   if (scheduling.isGpu()) whole.reduction = withInnerUnrolled(scheduling.graph, whole.reduction);
   const std::int64_t lanes = lanesFor(whole, scheduling);
   if (lanes == 0) return scheduleReducedContraction(*paired, scheduling);
+  // Twice the points for each work-item take twice the parts, which are then to be long.
+  const std::int64_t scale = scheduling.isGpu() ? quotientUp(lanes, mostGpuLanes) : 1;
   const Parallelism wanted{
       .tasks = divideUp(whole.sides[0].extent, lanes * PairsKernel::itemsFor(whole, lanes, scheduling)),
       .perUnit = tunable(scheduling.target, "allPairs.tasksPerUnit",
-                         scheduling.isGpu() ? gpuGroupsPerUnit : cpuTasksPerUnit, {1, 2, 4, 8, 16, 32, 64}),
-      .shortestPart = shortestPart};
-  return unlessEmpty(*paired, scheduling, [&] {
-    return inEnoughParts(whole, wanted, scheduling,
-                         [&](const Pairing& part) { return PairsKernel(part, lanes, scheduling).build(); });
-  });
+                         scheduling.isGpu() ? gpuGroupsPerUnit * scale : cpuTasksPerUnit, {1, 2, 4, 8, 16, 32, 64}),
+      .shortestPart = shortestPart * scale};
+  // Operands of a bounded length lie on a CPU's stack, which stays in the cache from one task to the next.
+  Condition isBounded;
+  for (const Axis& inner : innerAxesOf(whole.reduction)) {
+    if (!scheduling.isGpu() && !inner.extent.constant()) isBounded = isBounded && atMost(inner.extent, longestOnStack);
+  }
+  const auto kernel = [&](const Pairing& part) {
+    const auto build = [&] { return PairsKernel(part, lanes, scheduling).build(); };
+    return &part == &whole ? scheduling.rebuilder.branch(isBounded, build, build) : build();
+  };
+  return unlessEmpty(*paired, scheduling, [&] { return inEnoughParts(whole, wanted, scheduling, kernel); });
 }
 
 }  // namespace rise::stages

@@ -35,6 +35,13 @@ Term flattened(Rebuilder& rebuilder, Primitive map, std::span<const Axis> axes, 
 
 Size pointCount(std::span<const Axis> axes) { return product(mapped(axes, std::mem_fn(&Axis::extent))); }
 
+Size addressOf(std::span<const Size> indices, std::span<const Size> shape) {
+  Size address;
+  for (std::size_t dimension = 0; dimension < indices.size(); ++dimension)
+    address = address * shape[dimension] + indices[dimension];
+  return address;
+}
+
 std::vector<Size> indicesAt(const Graph& graph, std::span<const Axis> axes, Size point) {
   std::vector<Size> indices(axes.size());
   for (std::size_t position = axes.size() - 1; position > 0; --position) {

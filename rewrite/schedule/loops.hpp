@@ -8,9 +8,10 @@ namespace rise::stages {
 
 using Element = std::function<Term()>;
 
-/// The points of several axes as one row: their number, the indices of one, and that row, which may have grown a tail,
-/// as an array over the axes again.
+/// The points of several axes as one row: their number, the place and the indices of one, and that row, which may have
+/// grown a tail, as an array over the axes again.
 Size pointCount(std::span<const Axis> axes);
+Size addressOf(std::span<const Size> indices, std::span<const Size> shape);
 std::vector<Size> indicesAt(const Graph& graph, std::span<const Axis> axes, Size point);
 Term reshaped(const Graph& graph, const Term& points, std::span<const Axis> axes);
 

@@ -32,8 +32,9 @@ std::int64_t Monoid::bytes() const {
 // NVIDIA's compiler takes exponential time over a long chain of choices in a loop.
 std::int64_t Monoid::mostInARow() const {
   constexpr std::int64_t ofPrimitives = 32;
+  constexpr std::int64_t ofPicks = 8;
   constexpr std::int64_t ofOthers = 4;
-  return commutes_ ? ofPrimitives : ofOthers;
+  return stages::commutes(op_) ? ofPrimitives : commutes_ ? ofPicks : ofOthers;
 }
 
 Exprs Monoid::lifted(Exprs element) const {
@@ -78,10 +79,60 @@ bool Monoid::usesAny(std::span<const Axis> axes) const {
   });
 }
 
+Monoid Monoid::withoutFlag() const {
+  Monoid result = *this;
+  if (nodesOf(op_.results, NodeKind::Check).empty()) result.neutral_ = unlifted(neutral_);
+  return result;
+}
+
 Monoid Monoid::substituted(Substitution& substitution) const {
   Monoid result = *this;
   result.op_.results = substitution(op_.results);
   return result;
+}
+
+std::optional<Picking> asPicking(Graph& graph, const Reduction& reduction) {
+  const Operator& source = reduction.op;
+  Expr picks = picksRight(graph, source);
+  const auto isConstant = [](Expr value) { return constantOf(value).has_value(); };
+  if (picks == nullptr || !std::ranges::all_of(reduction.initial, isConstant) ||
+      !nodesOf(source.results, NodeKind::Check).empty()) {
+    return std::nullopt;
+  }
+  // A component that is the position itself need not be carried as well.
+  Expr position = graph.index(reduction.axis.index());
+  std::vector<std::size_t> carried;
+  for (std::size_t component = 0; component < source.left.size(); ++component) {
+    const bool isUsed = picks->uses(source.left[component]->symbol) || picks->uses(source.right[component]->symbol);
+    if (isUsed || reduction.elements[component] != position) carried.push_back(component);
+  }
+  const auto withPosition = [&](const Exprs& all, Expr last) {
+    Exprs kept = mapped(carried, [&](std::size_t component) { return all[component]; });
+    kept.push_back(last);
+    return kept;
+  };
+  const ScalarType type =
+      graph.facts().proves(atMost(reduction.axis.extent, INT32_MAX)) ? ScalarType::I32 : ScalarType::I64;
+  Operator op{withPosition(source.left, graph.variable(Symbol::fresh("a"), type)),
+              withPosition(source.right, graph.variable(Symbol::fresh("b"), type))};
+  const auto isBefore = [&graph](Expr a, Expr b) { return graph.primitive(Primitive::Less, {a, b}, ScalarType::Bool); };
+  Expr picksLeft = applyOperator(graph, {source.left, source.right, {picks}}, source.right, source.left)[0];
+  op.results =
+      select(graph, graph.ifThenElse(isBefore(op.left.back(), op.right.back()), picks, graph.negation(picksLeft)),
+             op.right, op.left);
+  const auto restored = [&graph, carried, isBefore, initial = reduction.initial](const Exprs& total) {
+    Expr place = graph.primitive(Primitive::Cast, {total.back()}, ScalarType::I64);
+    Exprs result = initial;
+    for (std::size_t component = 0, next = 0; component < result.size(); ++component) {
+      result[component] = next < carried.size() && carried[next] == component
+                              ? total[next++]
+                              : graph.ifThenElse(isBefore(place, graph.index(0)), initial[component], place);
+    }
+    return result;
+  };
+  return Picking{{graph, op, withPosition(reduction.initial, graph.literal(Scalar::ofInteger(type, -1)))},
+                 withPosition(reduction.elements, graph.primitive(Primitive::Cast, {position}, type)),
+                 restored};
 }
 
 Exprs select(Graph& graph, Expr condition, Exprs whenTrue, const Exprs& whenFalse) {

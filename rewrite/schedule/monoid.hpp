@@ -10,6 +10,9 @@ namespace rise::stages {
 class Monoid {
  public:
   Monoid(Graph& graph, const Operator& op, FloatMode mode);
+  /// For an operator that is known to commute and to have this neutral element.
+  Monoid(Graph& graph, Operator op, Exprs neutral)
+      : graph_(&graph), op_(std::move(op)), neutral_(std::move(neutral)), commutes_(true) {}
 
   const Exprs& neutral() const { return neutral_; }
   bool commutes() const { return commutes_; }
@@ -30,6 +33,9 @@ class Monoid {
   Exprs masked(const Condition& condition, const Exprs& value) const;
   /// Whether the operator depends on any of these.
   bool usesAny(std::span<const Axis> axes) const;
+  /// For those who never combine with the neutral element, which may then be any value. An operator that checks indices
+  /// keeps its flag, since it could fail on such a value.
+  Monoid withoutFlag() const;
   /// The same monoid with the operator's other variables replaced.
   Monoid substituted(Substitution& substitution) const;
 
@@ -41,6 +47,17 @@ class Monoid {
   Exprs neutral_;
   bool commutes_;
 };
+
+/// A reduction that picks one of its elements, in a form that commutes: each value carries its position, which says
+/// which of two came first. The initial value stands before all others, and so is neutral.
+struct Picking {
+  Monoid monoid;
+  Exprs elements;
+  /// The source's result from a total.
+  std::function<Exprs(const Exprs& total)> restored;
+};
+/// Nothing where the operator does more than pick, or the initial value is not a constant.
+std::optional<Picking> asPicking(Graph& graph, const Reduction& reduction);
 
 /// An `if` for each scalar.
 Exprs select(Graph& graph, Expr condition, Exprs whenTrue, const Exprs& whenFalse);

@@ -6,6 +6,7 @@
 
 #include "core/support.hpp"
 #include "rewrite/schedule/loops.hpp"
+#include "rewrite/schedule/pieces.hpp"
 #include "rewrite/stages/access.hpp"
 #include "rewrite/stages/operators.hpp"
 #include "rewrite/stages/shapes.hpp"
@@ -14,8 +15,13 @@
 namespace rise::stages {
 namespace {
 
-/// One work-item combines the parts of a point.
-constexpr std::int64_t mostParts = 512;
+constexpr std::int64_t mostParts = 2048;
+/// One work-item combines this many parts of a point.
+constexpr std::int64_t fewParts = 16;
+/// Generic code has one work-item do so for all.
+constexpr std::int64_t mostGenericParts = 256;
+/// In shortest parts, a reduction that is over before a second kernel would have paid for itself.
+constexpr std::int64_t shortestSplit = 4;
 
 bool anyUses(const Exprs& nodes, const Axis& axis) {
   return std::ranges::any_of(nodes, [&](Expr node) { return node->uses(axis.symbol); });
@@ -60,15 +66,6 @@ std::pair<Exprs, Expr> withOneReduction(Graph& graph, const Stage& stage, Expr k
   }
   for (Expr result : graph.results(kept)) replacements[result] = kept->reduction->op.left[result->component];
   return {replaceNodes(graph, stage.body, replacements), replaceNodes(graph, {&kept, 1}, replacements)[0]};
-}
-
-/// A choice between the two sides' values of one component, with those replaced. Null for anything else.
-Expr rechosen(Graph& graph, Expr choice, const std::map<Expr, Expr>& sides) {
-  if (const auto found = sides.find(choice); found != sides.end()) return found->second;
-  if (!choice->is(NodeKind::If)) return nullptr;
-  Expr first = rechosen(graph, choice->operands[1], sides);
-  Expr second = first != nullptr ? rechosen(graph, choice->operands[2], sides) : nullptr;
-  return second != nullptr ? graph.ifThenElse(choice->operands[0], first, second) : nullptr;
 }
 
 /// Carries in 32 bits each index that fits and that the operator only picks, as an arg-min does.
@@ -126,7 +123,7 @@ std::map<Symbol, Expr> bindTotals(const Reduction& reduction, std::span<const Ex
 }
 
 /// Runs `kernel` on equal parts of the reduction, none of them empty. A second kernel combines them and the remainder.
-Term inParts(const Pairing& pairing, std::int64_t parts, const Scheduling& scheduling, const PairingKernel& kernel) {
+Term inParts(const Pairing& pairing, const Size& parts, const Scheduling& scheduling, const PairingKernel& kernel) {
   const Reduction& whole = pairing.reduction;
   Graph& graph = scheduling.graph;
   const Size length = whole.axis.extent / parts;
@@ -143,15 +140,26 @@ Term inParts(const Pairing& pairing, std::int64_t parts, const Scheduling& sched
   partial.reduction.elements = elementsAt(partial.reduction.axis.index() + (neutral ? 0 : 1));
   partial.results = whole.op.left;
   partial.element = typeOf(whole.op.left);
-  const Stage& stored = storeIn(Primitive::ToGlobal, "parts", kernel(partial), scheduling.rebuilder);
+  const Held stored = Held::inGlobalMemory(scheduling.rebuilder, "parts", kernel(partial), whole.op.left);
 
   Reduction ofParts = whole;
   ofParts.axis = part;
-  ofParts.elements = graph.reads(stored, indicesOf(partial.axes()), whole.op.left);
-  const Exprs most = foldOver(graph, ofParts, 0, parts, whole.initial);
-  const Exprs totals = foldOver(graph, whole, parts * length, whole.axis.extent % parts, most);
-  return schedulePlainly(
-      {.axes = pairing.axes(), .body = resultsAt(graph, pairing, {}, totals), .element = pairing.element}, scheduling);
+  ofParts.elements = stored.at(indicesOf(partial.axes()));
+  Reduction ofRest = whole;
+  ofRest.axis = graph.axis("k", whole.axis.extent % parts);
+  ofRest.elements = Substitution(graph, {{whole.axis.symbol, parts * length + ofRest.axis.index()}})(whole.elements);
+  // A few points cannot keep the device busy with a work-item each.
+  const bool isShared = parts.constant() > fewParts;
+  Exprs totals = whole.initial;
+  for (Reduction* step : {&ofParts, &ofRest}) {
+    if (step->axis.extent == 0) continue;
+    step->initial = totals;
+    totals = isShared ? graph.results(graph.reduce(*step)) : foldOver(graph, *step, 0, step->axis.extent, totals);
+  }
+  const Stage& combined =
+      graph.add({.axes = pairing.axes(), .body = resultsAt(graph, pairing, {}, totals), .element = pairing.element});
+  const Term shared = isShared ? scheduleReduction(combined, scheduling) : Term();
+  return shared ? shared : schedulePlainly(combined, scheduling);
 }
 
 }  // namespace
@@ -213,14 +221,17 @@ Term inEnoughParts(const Pairing& pairing, const Parallelism& wanted, const Sche
   const Size tasks = wanted.tasks * pointCount(pairing.batch);
   const std::int64_t enough = wanted.perUnit * scheduling.target.computeUnits;
   if (!tasks.constant() || !length.constant()) {
-    // A number of parts that followed the sizes would put divisions in every index.
-    constexpr std::int64_t parts = 16;
+    if (enough == 0) return kernel(pairing);
+    const auto split = [&] {
+      const Size parts = max(min(min(enough / max(tasks, 1), length / wanted.shortestPart), mostGenericParts), 1);
+      return inParts(pairing, scheduling.rebuilder.facts().simplify(parts), scheduling, kernel);
+    };
     return scheduling.rebuilder.branch(
-        enough > 0 ? atLeast(min(enough - 4 * tasks, length - parts * wanted.shortestPart), 0)
-                   : Condition::constant(false),
-        [&] { return inParts(pairing, parts, scheduling, kernel); }, [&] { return kernel(pairing); });
+        atLeast(min(enough - 2 * tasks, length - shortestSplit * wanted.shortestPart), 0), split,
+        [&] { return kernel(pairing); });
   }
   std::int64_t parts = std::min({enough / tasks.offset(), length.offset() / wanted.shortestPart, mostParts});
+  if (length.offset() < shortestSplit * wanted.shortestPart) parts = 1;
   // A few elements over the limit are not worth another part.
   if (wanted.longestPart > 0)
     parts = std::max(parts, (length.offset() - wanted.longestPart / 8) / wanted.longestPart + 1);

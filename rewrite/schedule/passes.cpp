@@ -41,12 +41,14 @@ std::optional<Passes> withPasses(Passes whole, const Scheduling& scheduling) {
     auto axis = std::ranges::find(positions, reduction.axis.extent, &Axis::extent);
     if (axis == positions.end()) axis = positions.insert(axis, graph.axis("k", reduction.axis.extent));
     const Axis position = *axis;
-    const Monoid monoid = Monoid(graph, reduction.op, scheduling.target.floatMode).substituted(earlier);
+    const auto picking = asPicking(graph, reduction);
+    const Monoid monoid =
+        (picking ? picking->monoid : Monoid(graph, reduction.op, scheduling.target.floatMode)).substituted(earlier);
     const Exprs initial = earlier(reduction.initial);
-    const Exprs elements =
-        Substitution(graph, {{reduction.axis.symbol, position.index()}})(earlier(reduction.elements));
-    whole.passes.push_back(passOver(graph, monoid, position, monoid.lifted(elements)));
-    return monoid.finished(initial, whole.passes.back().totals);
+    const Exprs elements = Substitution(
+        graph, {{reduction.axis.symbol, position.index()}})(earlier(picking ? picking->elements : reduction.elements));
+    const Exprs& own = whole.passes.emplace_back(passOver(graph, monoid, position, monoid.lifted(elements))).totals;
+    return picking ? picking->restored(own) : monoid.finished(initial, own);
   };
   whole.results = Substitution(graph, [&](Expr node, Substitution& self) -> Expr {
     if (!node->is(NodeKind::Result)) return nullptr;
@@ -123,7 +125,9 @@ Term inBlocks(Passes whole, std::int64_t length, Direction direction, const Sche
   }
   whole.axes.push_back(*whole.row);
   const Exprs body = Substitution(graph, {}, totals)(whole.results);
-  return schedulePlainly(graph.add({.axes = whole.axes, .body = body, .element = whole.element}), scheduling);
+  const Stage& results = graph.add({.axes = whole.axes, .body = body, .element = whole.element});
+  const Term points = schedulePointwise(results, scheduling);
+  return points ? points : schedulePlainly(results, scheduling);
 }
 
 }  // namespace

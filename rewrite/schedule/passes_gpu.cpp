@@ -14,7 +14,7 @@ namespace {
 using enum Primitive;
 
 constexpr std::int64_t usualGroup = 256;
-constexpr std::int64_t largestTeam = 512;
+constexpr std::int64_t largeTeam = 512;
 /// Neighbours that read together fill whole memory transactions from this many.
 constexpr std::int64_t fewestAlongRow = 8;
 /// What a member takes in one step. It may take twice as much to finish in a single step.
@@ -67,11 +67,12 @@ std::int64_t valuesOfStep(const Passes& passes, const Target& target) {
 /// How many members share a row of `count` vectors, or of at most so many.
 std::int64_t membersAlongRow(const Passes& passes, const Shape& shape, std::int64_t count, const Target& target) {
   const std::int64_t group = groupOf(target);
-  const std::int64_t largest = groupSizeFor(target, largestTeam);
   const std::int64_t filled = count / shape.vectors;
   const bool isExact = passes.longest().range.length.constant().has_value();
   // A larger team holds a longer row in its registers, and leaves fewer rows that are read again in the cache.
-  if (passes.row && filled > 2 * group && (!isExact || filled <= 2 * largest)) return largest;
+  if ((passes.row || passes.passes.size() > 1) && filled > 2 * group) {
+    return groupSizeFor(target, isExact && filled > 2 * largeTeam ? 2 * largeTeam : largeTeam);
+  }
   // A bound says little of the real length, which may be far less.
   const std::int64_t wanted = isExact ? filled : passes.row ? 2 * filled / 3 : filled / usualSteps;
   return std::min(powerOfTwoUpTo(std::max(wanted, std::min(fewestAlongRow, count / 2))), group);
@@ -197,7 +198,7 @@ std::vector<std::int64_t> limits(const Passes& passes, Direction direction) {
   if (direction == Direction::Columns) return {shortColumn};
   if (passes.axes.empty()) return {rowOfGroup};
   if (passes.row) return {2 * shortRow, usualRow, 3 * usualRow};
-  return {shortRow, usualRow, rowOfGroup};
+  return {fewestAlongRow / 2, shortRow, usualRow, rowOfGroup};
 }
 
 std::optional<std::int64_t> blockLength(const Passes& passes, Direction direction, std::optional<std::int64_t> most,

@@ -9,16 +9,8 @@
 #include "rewrite/stages/shapes.hpp"
 
 namespace rise::stages {
-namespace {
 
 using enum Primitive;
-
-std::vector<Size> shapeOf(Expr read) {
-  const Stage& stage = *read->stage;
-  return stage.term ? leavesOf(stage.element)[read->component].shape : mapped(stage.axes, std::mem_fn(&Axis::extent));
-}
-
-}  // namespace
 
 Held::Held(Rebuilder& rebuilder, const std::string& name, const Term& term, Exprs alike, StageKind kind)
     : graph_(&rebuilder.graph()), stage_(&graph_->wrap(kind, rebuilder.bind(name, term))), alike_(std::move(alike)) {}
@@ -131,6 +123,11 @@ Term bySize(Rebuilder& rebuilder, const Size& size, std::span<const std::int64_t
       [&] { return bySize(rebuilder, size, limits.subspan(1), build); });
 }
 
+std::vector<Size> shapeOf(Expr read) {
+  const Stage& stage = *read->stage;
+  return stage.term ? leavesOf(stage.element)[read->component].shape : mapped(stage.axes, std::mem_fn(&Axis::extent));
+}
+
 double strideOf(Expr read, const Symbol& axis) {
   constexpr std::int64_t typical = 1000;
   if (!read->uses(axis)) return 0;
@@ -171,7 +168,10 @@ std::int64_t gpuLanesFor(const Exprs& roots, const Symbol& axis) {
   constexpr int accessBytes = 16;
   int widest = 0;
   for (Expr read : nodesOf(roots, NodeKind::Read)) {
-    if (strideOf(read, axis) == 1) widest = std::max(widest, bytesOf(read->type));
+    if (strideOf(read, axis) != 1) continue;
+    // These are loaded one by one, so neighbouring work-items must take neighbouring elements.
+    if (read->type == ScalarType::F16 || read->type == ScalarType::Bool) return 1;
+    widest = std::max(widest, bytesOf(read->type));
   }
   return widest == 0 ? 1 : accessBytes / widest;
 }

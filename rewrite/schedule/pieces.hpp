@@ -71,6 +71,8 @@ Term overTeams(Rebuilder& rebuilder, std::span<const Axis> axes, std::int64_t me
 Term bySize(Rebuilder& rebuilder, const Size& size, std::span<const std::int64_t> limits,
             const std::function<Term(std::optional<std::int64_t> most)>& build);
 
+/// The lengths of the array that is read.
+std::vector<Size> shapeOf(Expr read);
 /// Roughly how many elements of memory a read moves when the axis takes a step.
 double strideOf(Expr read, const Symbol& axis);
 /// Elements this far apart still share their cache lines and memory transactions.

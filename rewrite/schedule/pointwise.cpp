@@ -30,8 +30,10 @@ std::int64_t lanesFor(const Stage& stage) {
 }
 
 bool suitsVectors(const Stage& stage) {
-  return canJoinLanes(stage.element) && isContiguous(stage.body, stage.axes.back().symbol) &&
-         nodesOf(stage.body, NodeKind::Check).empty();
+  const auto hasVectors = [](Expr node) { return node->type != ScalarType::F16; };
+  return canJoinLanes(stage.element) && std::ranges::all_of(stage.body, hasVectors) &&
+         std::ranges::all_of(nodesOf(stage.body, NodeKind::Read), hasVectors) &&
+         isContiguous(stage.body, stage.axes.back().symbol) && nodesOf(stage.body, NodeKind::Check).empty();
 }
 
 Term inVectors(const Stage& stage, Graph& graph, Rebuilder& rebuilder) {
@@ -95,6 +97,7 @@ Term schedulePointwise(const Stage& stage, const Scheduling& scheduling) {
   if (!std::ranges::all_of(std::span(stage.axes).subspan(1), isKnown)) {
     return byColumns(stage, scheduling.graph, scheduling.rebuilder, each());
   }
+  if (Term records = scheduleRecords(stage, scheduling)) return records;
   const Term points = suitsVectors(stage) && isLight ? inVectors(stage, scheduling.graph, scheduling.rebuilder)
                                                      : interleaved(stage, scheduling, each());
   return reshaped(scheduling.graph, points, stage.axes);

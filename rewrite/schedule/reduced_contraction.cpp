@@ -1,5 +1,6 @@
 // A reduction over the rows of a contraction, such as the nearest of many long vectors. One work-item computes a block
 // of rows as several accumulators of one contraction and reduces them at once, so only the blocks' totals are stored.
+#include "rewrite/schedule/monoid.hpp"
 #include "rewrite/schedule/pairing.hpp"
 #include "rewrite/stages/operators.hpp"
 #include "rewrite/stages/substitute.hpp"
@@ -16,6 +17,11 @@ const Stage& blockTotals(Graph& graph, const Pairing& pairing, const Axis& block
   const Reduction& whole = pairing.reduction;
   std::vector<Axis> axes = pairing.batch;
   axes.insert(axes.end(), {block, pairing.sides[0]});
+  // To an operator that picks a side, the repeats of the last element that fill a block make no difference. It can also
+  // pick the place in the block, from which positions follow.
+  Expr picks = picksRight(graph, whole.op);
+  const auto number = [&](std::int64_t place) { return graph.literal(Scalar::ofInteger(ScalarType::I32, place)); };
+  Expr picked = number(0);
   Exprs totals;
   for (std::int64_t place = 0; place < blockLength; ++place) {
     const Size index = block.index() * blockLength + place;
@@ -25,11 +31,20 @@ const Stage& blockTotals(Graph& graph, const Pairing& pairing, const Axis& block
       totals = elements;
       continue;
     }
-    const Exprs next = applyOperator(graph, whole.op, totals, elements);
-    for (std::size_t component = 0; component < next.size(); ++component) {
-      totals[component] =
-          graph.ifThenElse(graph.test(less(index, whole.axis.extent)), next[component], totals[component]);
+    if (picks != nullptr) {
+      Expr isBetter = applyOperator(graph, {whole.op.left, whole.op.right, {picks}}, totals, elements)[0];
+      picked = graph.ifThenElse(isBetter, number(place), picked);
     }
+    const Exprs next = applyOperator(graph, whole.op, totals, elements);
+    totals = picks != nullptr ? next : select(graph, graph.test(less(index, whole.axis.extent)), next, totals);
+  }
+  for (std::size_t component = 0; picks != nullptr && component < totals.size(); ++component) {
+    if (whole.elements[component] != graph.index(whole.axis.index())) continue;
+    const auto wide = [&](Primitive primitive, const Exprs& operands) {
+      return graph.primitive(primitive, operands, ScalarType::I64);
+    };
+    Expr position = wide(Primitive::Add, {graph.index(block.index() * blockLength), wide(Primitive::Cast, {picked})});
+    totals[component] = wide(Primitive::Min, {position, graph.index(whole.axis.extent - 1)});
   }
   return graph.map("blocks", axes, mergeSiblingReductions(graph, totals, axes));
 }

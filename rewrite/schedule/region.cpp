@@ -179,7 +179,8 @@ class RegionWriter {
     Size scalars;
     for (const Leaf& leaf : leavesOf(load.type().result())) scalars = scalars + size * product(leaf.shape);
     const auto limit = streaming_.device == DeviceKind::Gpu ? largestPrivateGpuRing : largestPrivateCpuRing;
-    return scalars.constant() && scalars.offset() <= limit ? AddressSpace::Private : AddressSpace::Global;
+    const auto most = rebuilder_.facts().highest(scalars);
+    return most && *most <= limit ? AddressSpace::Private : AddressSpace::Global;
   }
 
   Axis axisOf(std::size_t level, std::size_t axis) {
@@ -326,7 +327,10 @@ class RegionWriter {
   Size item_;
 };
 
-Loops loopsFor(std::span<const Size> row) { return isNarrow(row) ? Loops::Unrolled : Loops::Sequential; }
+/// A vector as wide as the widest narrow row is computed as a vector.
+Loops loopsFor(std::span<const Size> row, std::int64_t lanes) {
+  return isNarrow(row) && lanes < widestNarrowRow ? Loops::Unrolled : Loops::Sequential;
+}
 
 }  // namespace
 
@@ -342,13 +346,14 @@ Term overlappedRegion(Rebuilder& rebuilder, const Stencil& stencil, const Region
 }
 
 Term storedRegion(Rebuilder& rebuilder, const Stencil& stencil, const Region& region, std::int64_t lanes) {
-  return RegionWriter(rebuilder, stencil, region, region.extents.size(), loopsFor(region.extents), {.lanes = lanes})
+  return RegionWriter(rebuilder, stencil, region, region.extents.size(), loopsFor(region.extents, lanes),
+                      {.lanes = lanes})
       .stored();
 }
 
 Term streamedRegion(Rebuilder& rebuilder, const Stencil& stencil, const Region& region, const Streaming& streaming) {
   const auto row = std::span(region.extents).subspan(1);
-  const Loops loops = streaming.items > 1 ? Loops::Unrolled : loopsFor(row);
+  const Loops loops = streaming.items > 1 ? Loops::Unrolled : loopsFor(row, streaming.lanes);
   return RegionWriter(rebuilder, stencil, region, row.size(), loops, streaming).streamed();
 }
 

@@ -48,6 +48,8 @@ Term schedulePhases(const Stage& stage, const Scheduling& scheduling);
 Term scheduleStencil(const Stage& stage, const Scheduling& scheduling);
 /// On a GPU, stages with no loop of their own: all points as one row, and several of them for each work-item.
 Term schedulePointwise(const Stage& stage, const Scheduling& scheduling);
+/// The part of that for points that read or write short rows, which pass through local memory.
+Term scheduleRecords(const Stage& stage, const Scheduling& scheduling);
 /// The points in parallel, and everything at one point in sequence. It never declines.
 Term schedulePlainly(const Stage& stage, const Scheduling& scheduling);
 

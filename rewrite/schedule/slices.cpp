@@ -19,8 +19,14 @@ constexpr std::int64_t mostCpuBytes = 256 << 10;
 constexpr double enoughGpuSlices = 64;
 constexpr double enoughCpuSlices = 8;
 constexpr double fewPoints = 8192;
+constexpr std::int64_t shortestSkewed = 512;
 constexpr std::int64_t fewestItems = 64;
 constexpr std::int64_t mostItems = 256;
+
+/// The bytes of local memory that leave room for skewing.
+std::int64_t unpadded(const Target& target) {
+  return target.localMemoryBytes * shortestSkewed / (shortestSkewed + warp);
+}
 
 /// The bytes of one slice of a stage, where they are known and few.
 std::optional<std::int64_t> sliceBytes(const Stage& stage, std::size_t rank, std::int64_t most) {
@@ -101,6 +107,12 @@ class ChainFinder {
   std::map<std::size_t, Readings> pending_;
 };
 
+/// Whether a slice over these axes is stored in lines of a warp, transposed and padded. Strides that are powers of two
+/// then spread over the banks of local memory.
+bool isSkewed(std::span<const Axis> axes, const Scheduling& scheduling) {
+  return scheduling.isGpu() && pointCount(axes) % (2 * warp) == 0 && pointCount(axes).constant() >= shortestSkewed;
+}
+
 /// One slice of the chain's last stage.
 Term sliceAt(const Chain& chain, const std::vector<Size>& slice, const Scheduling& scheduling) {
   Graph& graph = scheduling.graph;
@@ -109,8 +121,12 @@ Term sliceAt(const Chain& chain, const std::vector<Size>& slice, const Schedulin
   const auto fromBuffer = [&](Expr read, const std::vector<Size>& indices) -> Expr {
     const auto buffer = buffers.find(read->stage);
     if (buffer == buffers.end()) return nullptr;
-    return graph.read(*buffer->second, read->component, {indices.begin() + std::ssize(slice), indices.end()},
-                      read->type);
+    std::vector<Size> own(indices.begin() + std::ssize(slice), indices.end());
+    if (const auto axes = std::span(read->stage->axes).subspan(slice.size()); isSkewed(axes, scheduling)) {
+      const Size place = addressOf(own, mapped(axes, std::mem_fn(&Axis::extent)));
+      own = {place % warp, place / warp};
+    }
+    return graph.read(*buffer->second, read->component, std::move(own), read->type);
   };
   Term result;
   for (const Phased& link : chain.links | std::views::reverse) {
@@ -132,6 +148,11 @@ Term sliceAt(const Chain& chain, const std::vector<Size>& slice, const Schedulin
     result = link.restored(reshaped(graph, result, std::span(link.stage.axes).subspan(chain.rank)), chain.rank);
     if (&link == chain.links.data()) break;
     const Stage& stage = *link.members[0];
+    if (const auto axes = std::span(stage.axes).subspan(chain.rank); isSkewed(axes, scheduling)) {
+      const Term lines =
+          build::call(Primitive::Split, {warp}, {joinDimensions(result, 0, static_cast<int>(axes.size()))});
+      result = build::call(Primitive::Transpose, {build::call(Primitive::PadEmpty, {1}, {lines})});
+    }
     const Term stored = build::call(scheduling.isGpu() ? Primitive::ToLocal : Primitive::ToPrivate, {result});
     buffers[&stage] = &graph.wrap(StageKind::Buffer, rebuilder.bind(stage.name.empty() ? "pass" : stage.name, stored));
   }
@@ -144,7 +165,7 @@ Term scheduled(const Chain& chain, std::span<const Axis> slices, const Schedulin
   const double points = volumeOf(std::span(chain.links[0].stage.axes).subspan(chain.rank));
   const std::int64_t members = groupSizeFor(scheduling.target, std::min(mostItems, powerOfTwoFrom(points)));
   const std::int64_t wanted = slices.empty() ? 1 : groupSizeFor(scheduling.target, fewestItems) / members;
-  const std::int64_t teams = std::clamp<std::int64_t>(wanted, 1, scheduling.target.localMemoryBytes / chain.bytes);
+  const std::int64_t teams = std::clamp<std::int64_t>(wanted, 1, unpadded(scheduling.target) / chain.bytes);
   return overTeams(scheduling.rebuilder, slices, members, 0, teams, one);
 }
 
@@ -152,7 +173,7 @@ Term scheduled(const Chain& chain, std::span<const Axis> slices, const Schedulin
 
 Term scheduleSlices(const Stage& stage, const Scheduling& scheduling) {
   if (!isPlainMap(stage)) return {};
-  const std::int64_t mostBytes = scheduling.isGpu() ? scheduling.target.localMemoryBytes : mostCpuBytes;
+  const std::int64_t mostBytes = scheduling.isGpu() ? unpadded(scheduling.target) : mostCpuBytes;
   const double enoughSlices = scheduling.isGpu() ? enoughGpuSlices : enoughCpuSlices;
   for (std::size_t rank = 0; rank < stage.axes.size(); ++rank) {
     const auto slices = std::span(stage.axes).first(rank);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/support.hpp"
 #include "rewrite/schedule/loops.hpp"
 #include "rewrite/schedule/region.hpp"
 #include "rewrite/schedule/schedules.hpp"
@@ -22,6 +23,13 @@ constexpr std::int64_t mostStripRows = 96;
 /// A strip is so many times as long as the prologue that fills its rings, if there are enough strips.
 constexpr std::int64_t rowsPerHaloRow = 6;
 constexpr std::int64_t fewestStripRows = 8;
+constexpr std::int64_t fewestStripPlanes = 4;
+constexpr std::int64_t shallowImageHalo = 6;
+constexpr std::int64_t shallowVolumeHalo = 2;
+/// For one stage. A pipeline gains more from its rings, also where they are narrower.
+constexpr std::int64_t thinnestRow = 24;
+/// Up to so many points, the launches are what counts.
+constexpr double smallImage = 1 << 16;
 constexpr double enoughItemsPerUnit = 1024;
 constexpr double enoughCpuTiles = 16;
 /// A CPU reads long lines fastest, as long as its line buffers stay in its second cache.
@@ -47,19 +55,39 @@ Size evenTile(const Size& extent, std::int64_t most, std::int64_t unit) {
   return roundUp(divideUp(length, divideUp(length, most)), unit);
 }
 
+/// The most rows that a strip reads beyond its own.
+std::int64_t haloRows(const Stencil& stencil) {
+  return std::ranges::max(
+      mapped(stencil.reach(stencil.windowAxis), [](const Interval& it) { return it.high - it.low; }));
+}
+
+/// In bytes.
+int widestOf(const Level& level) {
+  int widest = 1;
+  for (Expr field : level.fields) widest = std::max(widest, bytesOf(field->type));
+  return widest;
+}
+
+/// On a GPU such a stencil takes short strips. Those that run together then cover one stretch of memory, and find each
+/// other's halo in the cache. Narrow results are bound by arithmetic, which short strips repeat.
+bool isShallow(const Stencil& stencil) {
+  return widestOf(stencil.levels[0]) >= 4 &&
+         haloRows(stencil) <= (tiledAxes(stencil).size() > 2 ? shallowVolumeHalo : shallowImageHalo);
+}
+
 /// Sets the length of a strip, for a tile of one row, so that there are so many tiles if the sizes allow.
-void chooseRows(const Stencil& stencil, std::vector<Size>& tile, double enoughTiles, const Target& target) {
+void chooseRows(const Stencil& stencil, Tiling& tiling, double enoughTiles, const Target& target) {
+  std::vector<Size>& tile = tiling.tile;
   if (tile.size() == 1) return;
   const auto axes = tiledAxes(stencil);
-  std::int64_t rows = stripRows;
-  for (const Interval& reach : stencil.reach(stencil.windowAxis)) {
-    rows = std::clamp(rowsPerHaloRow * (reach.high - reach.low), rows, mostStripRows);
-  }
+  std::int64_t rows = std::clamp(rowsPerHaloRow * haloRows(stencil), stripRows, mostStripRows);
+  if (tiling.streaming.device == DeviceKind::Gpu && isShallow(stencil))
+    rows = axes.size() > 2 ? fewestStripPlanes : fewestStripRows;
   const double rowTiles = volumeOf(stencil.stage->axes) / estimate(product(tile));
   while (pointCount(axes).constant() && rows > fewestStripRows && rowTiles < enoughTiles * static_cast<double>(rows))
     rows /= 2;
-  tile[0] =
-      evenTile(axes[0].extent, tunable(target, "stencil.rows", rows, {4, 8, 16, 24, 32, 48, 64, 96, 128, 256}), 1);
+  tile[0] = evenTile(axes[0].extent,
+                     tunable(target, "stencil.rows", rows, {4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 256}), 1);
 }
 
 Tiling cpuTiling(const Stencil& stencil, const Target& target) {
@@ -74,8 +102,9 @@ Tiling cpuTiling(const Stencil& stencil, const Target& target) {
         evenTile(axes.end()[-2].extent, tunable(target, "stencil.planeRows", cpuPlaneRows, {4, 8, 16, 32, 64}), 1);
   // A fixed width would be mostly padding on a narrow image.
   if (axes.size() > 1 && !width.constant()) tile.back() = roundUp(width, cpuLanes);
-  chooseRows(stencil, tile, enoughCpuTiles, target);
-  return {tile, {DeviceKind::Cpu, cpuLanes}};
+  Tiling tiling{tile, {DeviceKind::Cpu, cpuLanes}};
+  chooseRows(stencil, tiling, enoughCpuTiles, target);
+  return tiling;
 }
 
 /// Roughly the registers that a work-item's rings take.
@@ -99,10 +128,11 @@ std::int64_t ringRegisters(const Stencil& stencil, const Tiling& tiling) {
 }
 
 /// The work-group that leaves the fewest work-items idle or on the halo; none where that would be most of them.
-std::optional<Tiling> sharedTiling(const Stencil& stencil, const Target& target, std::int64_t lanes) {
+std::optional<Tiling> sharedTiling(const Stencil& stencil, const Target& target, std::int64_t lanes,
+                                   std::int64_t usualItems) {
   const Size& extent = stencil.stage->axes.back().extent;
-  const std::int64_t prefetch = tunable(target, "stencil.prefetch", 2, {0, 1, 2, 3, 4});
-  const std::int64_t most = tunable(target, "stencil.items", 128, {32, 64, 128, 256, 512});
+  const std::int64_t prefetch = tunable(target, "stencil.prefetch", 3, {0, 1, 2, 3, 4});
+  const std::int64_t most = tunable(target, "stencil.items", usualItems, {32, 64, 128, 256, 512});
   // A larger group is faster than its share of busy work-items says, since it reads longer lines.
   constexpr double worthwhile = 1.2;
   double best = 0.3;
@@ -119,6 +149,28 @@ std::optional<Tiling> sharedTiling(const Stencil& stencil, const Target& target,
   return tiling;
 }
 
+/// How the work-items of a group share the rows of an image.
+struct Sharing {
+  std::int64_t lanes = 2;
+  std::int64_t items = 128;
+};
+
+Sharing sharingFor(const Stencil& stencil, const Scheduling& scheduling) {
+  if (std::ranges::max(mapped(stencil.levels, widestOf)) == 1) return {.lanes = 4};
+  if (isShallow(stencil)) {
+    // Two columns gain only where one access moves both, and the registers are not needed for several results.
+    const bool isAligned = scheduling.graph.facts().proves(divides(2, stencil.stage->axes.back().extent));
+    if (stencil.stage->body.size() > 1) return {.lanes = 1, .items = 256};
+    return {.lanes = isAligned ? 2 : 1};
+  }
+  // A long chain swaps edges at every stage, which a single warp does by shuffles.
+  constexpr std::size_t longChain = 5;
+  constexpr std::int64_t warp = 32;
+  const bool fitsWarp = SharedRows(stencil, warp, 4).width() >= 3 * warp + warp / 4;
+  const bool hasShuffles = scheduling.target.capabilities.has(Capability::InlinePtx);
+  return hasShuffles && fitsWarp && stencil.levels.size() > longChain ? Sharing{4, warp} : Sharing();
+}
+
 /// The best first.
 std::vector<Tiling> gpuTilings(const Stencil& stencil, const Scheduling& scheduling) {
   const auto axes = tiledAxes(stencil);
@@ -132,18 +184,29 @@ std::vector<Tiling> gpuTilings(const Stencil& stencil, const Scheduling& schedul
   if (axes.size() > 2) {
     const std::int64_t lanes = tunable(scheduling.target, "stencil.lanes", 2, {1, 2, 4});
     if (scheduling.graph.facts().proves(divides(lanes, axes.back().extent))) {
-      addPrivate(tunable(scheduling.target, "stencil.planeRows", 4, {1, 2, 4, 8}), lanes,
+      addPrivate(tunable(scheduling.target, "stencil.planeRows", isShallow(stencil) ? 2 : 4, {1, 2, 4, 8}), lanes,
                  tunable(scheduling.target, "stencil.prefetch", 1, {0, 1, 2}));
     }
     for (const std::int64_t rows : {8, 4, 2, 1}) addPrivate(rows, 1, 0);
     return tilings;
   }
-  for (std::int64_t lanes = tunable(scheduling.target, "stencil.lanes", 2, {1, 2, 4}); lanes > 0; lanes /= 2) {
-    const auto shared = axes.size() == 2 ? sharedTiling(stencil, scheduling.target, lanes) : std::nullopt;
+  const Sharing usual = sharingFor(stencil, scheduling);
+  for (std::int64_t lanes = tunable(scheduling.target, "stencil.lanes", usual.lanes, {1, 2, 4}); lanes > 0;
+       lanes /= 2) {
+    const std::int64_t items = lanes < usual.lanes ? Sharing().items : usual.items;
+    const auto shared = axes.size() == 2 ? sharedTiling(stencil, scheduling.target, lanes, items) : std::nullopt;
     if (shared) tilings.push_back(*shared);
   }
   for (const std::int64_t lanes : {4, 2, 1}) addPrivate(1, lanes, 0);
   return tilings;
+}
+
+/// Where rows are this short, the points do better as one row that reads its neighbours from the cache.
+bool isTooThin(const Stencil& stencil) {
+  const auto width = stencil.stage->axes.back().extent.constant();
+  const auto computed = std::ranges::count(stencil.levels, false, &Level::isInput);
+  return tiledAxes(stencil).size() > 1 && width && *width * computed < thinnestRow &&
+         volumeOf(stencil.stage->axes) > smallImage;
 }
 
 Term inTiles(const Stencil& stencil, const Tiling& tiling, Rebuilder& rebuilder) {
@@ -164,16 +227,21 @@ Term scheduleStencil(const Stage& stage, const Scheduling& scheduling) {
   if (!nodesOf(stage.body, NodeKind::Reduce).empty()) return {};
   if (!scheduling.isGpu()) {
     const auto stencil = stencilOf(scheduling.graph, scheduling.pipeline, stage, Inputs::ReadInPlace, cpuLimits);
-    return stencil ? inTiles(*stencil, cpuTiling(*stencil, scheduling.target), scheduling.rebuilder) : Term();
+    if (!stencil) return {};
+    const Tiling tiling = cpuTiling(*stencil, scheduling.target);
+    const auto tiles = [&] { return inTiles(*stencil, tiling, scheduling.rebuilder); };
+    // Lines of a bounded length lie on the stack, which stays in the cache from one strip to the next.
+    if (tiling.tile.back().constant()) return tiles();
+    return scheduling.rebuilder.branch(atMost(stage.axes.back().extent, widestLine), tiles, tiles);
   }
   for (const StencilLimits& limits : gpuLimits) {
     const auto stencil = stencilOf(scheduling.graph, scheduling.pipeline, stage, Inputs::Buffered, limits);
-    if (!stencil) break;
+    if (!stencil || isTooThin(*stencil)) break;
     for (Tiling& tiling : gpuTilings(*stencil, scheduling)) {
       if (ringRegisters(*stencil, tiling) > mostRingRegisters) continue;
       const auto groups =
           static_cast<double>(scheduling.target.computeUnits) / static_cast<double>(tiling.streaming.items);
-      chooseRows(*stencil, tiling.tile, enoughItemsPerUnit * groups, scheduling.target);
+      chooseRows(*stencil, tiling, enoughItemsPerUnit * groups, scheduling.target);
       return inTiles(*stencil, tiling, scheduling.rebuilder);
     }
   }

@@ -1,4 +1,6 @@
 #include "rewrite/stages/access.hpp"
+#include "core/support.hpp"
+#include "rewrite/stages/substitute.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -60,6 +62,39 @@ bool runsOverWindow(const Graph& graph, const Exprs& roots, const Axis& axis) {
   };
   std::set<std::pair<std::size_t, std::size_t>> visited;
   return anyAlongAxis(roots, axis, windowSearchDepth, slides, visited);
+}
+
+std::int64_t pairedOperands(Graph& graph, const Exprs& elements, const Axis& axis) {
+  constexpr int deepest = 8;
+  constexpr std::size_t mostReads = 64;
+  constexpr double fewestSharing = 8;
+  std::set<Symbol> all;
+  for (Expr element : elements) all.insert(element->free.begin(), element->free.end());
+  // Stages that follow every axis are steps of the element, and those before them its operands.
+  Exprs reads = nodesOf(elements, NodeKind::Read);
+  const auto isStep = [&](Expr read) { return read->stage->kind == StageKind::Map && read->free.size() == all.size(); };
+  for (int depth = 0; all.size() > 2 && std::ranges::any_of(reads, isStep); ++depth) {
+    if (depth == deepest || reads.size() > mostReads) return 0;
+    const auto expanded = [&](Expr read) {
+      return isStep(read) ? bodyAt(graph, *read->stage, read->sizes)[read->component] : read;
+    };
+    reads = nodesOf(mapped(reads, expanded), NodeKind::Read);
+  }
+  std::map<std::vector<Symbol>, std::int64_t> families;
+  for (Expr read : reads) {
+    if (read->uses(axis.symbol)) ++families[read->free];
+  }
+  if (families.size() != 2) return 0;
+  const auto isShared = [&](const auto& own, const auto& other) {
+    double sharing = 1;
+    for (const Symbol& symbol : other.first) {
+      if (!std::ranges::binary_search(own.first, symbol)) sharing *= estimate(graph.extentOf(symbol).value_or(1));
+    }
+    return sharing >= fewestSharing;
+  };
+  const auto& first = *families.begin();
+  const auto& second = *families.rbegin();
+  return isShared(first, second) && isShared(second, first) ? std::min(first.second, second.second) : 0;
 }
 
 bool carriesWindow(const Graph& graph, const Exprs& roots, const Axis& axis) {

@@ -37,6 +37,9 @@ bool isContiguous(std::span<const Expr> roots, const Symbol& axis);
 
 /// Whether the axis runs over the elements of a sliding window, here or a few stages back.
 bool runsOverWindow(const Graph& graph, const Exprs& roots, const Axis& axis);
+/// Where the elements along the axis pair two families of operands, each shared along other axes as the rows and
+/// columns of a matrix product are, how many operands one element takes from the smaller family. Else zero.
+std::int64_t pairedOperands(Graph& graph, const Exprs& elements, const Axis& axis);
 /// Whether a window slides along the axis, here or in any stage before.
 bool carriesWindow(const Graph& graph, const Exprs& roots, const Axis& axis);
 

@@ -14,6 +14,7 @@ namespace {
 using enum Primitive;
 
 constexpr std::int64_t longestUnrolledLoop = 16;
+constexpr std::int64_t longestUnrolledProduct = 8;
 constexpr std::int64_t longestUnrolledWindow = 128;
 /// How often nested unrolling may repeat a term that has loops of its own.
 constexpr std::int64_t mostCopies = 64;
@@ -147,11 +148,26 @@ Value Evaluator::fold(const Operation& operation) {
   const Size& length = operation.call.arguments[2].type().length();
   const bool isTotal = primitive == Reduce || primitive == ReduceSeq;
   if (const auto count = length.constant(); isTotal && count && *count <= longestUnrolledWindow) {
-    const bool isShort = *count <= longestUnrolledLoop || runsOverWindow(graph_, scalarsOf(array), *array.axis);
+    const Exprs elements = scalarsOf(array);
+    // A loop lets a contraction share its operands, which is worth more than unrolling.
+    const auto isProduct = [&] {
+      return primitive == Reduce && folds_.empty() &&
+             *count * pairedOperands(graph_, elements, *array.axis) > longestUnrolledProduct;
+    };
+    const bool isShort =
+        (*count <= longestUnrolledLoop && !isProduct()) || runsOverWindow(graph_, elements, *array.axis);
     if (isShort && mayUnroll(*count, op)) return unrolled(operation, *count);
   }
 
   const Type& type = operation.call.arguments[1].type();
+  if (const auto count = length.constant(); (primitive == Scan || primitive == ScanSeq) && count > 0 &&
+                                            count <= longestUnrolledLoop && isScalarTuple(type) && !hasLoops(op)) {
+    Value total = operation.values[1];
+    std::vector<Value> totals;
+    while (std::ssize(totals) < count)
+      totals.push_back(total = apply(op, {total, elementOf(graph_, array, std::ssize(totals))}));
+    return staged(listValue(graph_, totals));
+  }
   const Accumulator accumulator = accumulatorOf(type);
   const bool isStrict = floatMode_ == FloatMode::Strict && hasFloats(type);
   const bool isSequential = primitive == ReduceSeq || primitive == ScanSeq;

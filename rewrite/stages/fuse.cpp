@@ -10,6 +10,7 @@
 #include "rewrite/stages/access.hpp"
 #include "rewrite/stages/operators.hpp"
 #include "rewrite/stages/substitute.hpp"
+#include "rewrite/stages/table.hpp"
 #include "rewrite/stages/value.hpp"
 
 namespace rise::stages {
@@ -21,6 +22,7 @@ constexpr std::size_t mostSites = 256;
 constexpr double noRepeats = 1.25;
 constexpr double mostRepeats = 4;
 constexpr int costOfCheapFunction = 8;
+constexpr int manyReads = 8;
 /// A stage that is so many times larger than its readers exists only to be reduced.
 constexpr double farLarger = 16;
 
@@ -138,6 +140,15 @@ class Fusion {
       for (const Size& size : node->sizes) ownComplexity = std::max(ownComplexity, complexityOf(size));
     }
     const bool hasLoop = has(NodeKind::Reduce);
+    // As a stage of its own it takes in all the reductions that it joins, which then pass over each row together, and
+    // it has a schedule for reading short rows.
+    const auto isReduction = [&](Expr node) {
+      return node->is(NodeKind::Read) && node->sizes == indicesOf(stage.axes) && node->component == 0 &&
+             node->stage->kind == StageKind::Map && !isPlainMap(*node->stage);
+    };
+    const bool worksOnRows =
+        std::ranges::count_if(nodes, isReduction) > 1 ||
+        (stage.axes.size() == 1 && std::ranges::count(nodes, NodeKind::Read, &Node::kind) > manyReads);
     std::size_t copies = 0;
     double evaluations = 0;
     double largestHost = 1;
@@ -151,7 +162,7 @@ class Fusion {
         if (host->kind == StageKind::Opaque) return false;
         const auto loops = loopsAround(site.anyRead(), *host);
         // Inside a loop that few threads run, a reduction would lose its own parallelism.
-        if (hasLoop && host->parallelAxes().empty() && !loops.empty()) return false;
+        if ((hasLoop || worksOnRows) && host->parallelAxes().empty() && !loops.empty()) return false;
         // Each tile of a scan or a histogram would repeat one that all its elements share.
         if (hasLoop && host->kind != StageKind::Map && loops.size() == host->parallelAxes().size()) return false;
         if (hasLoop && !site.anyRead()->checks.empty() && !loops.empty()) return false;
@@ -252,6 +263,8 @@ class Fusion {
     if (stage.kind == StageKind::Map) result.body = mergeSiblingReductions(graph_, result.body, result.axes);
     if (components_.contains(&stage)) result.element = typeOf(result.body);
     for (auto& [symbol, value] : result.captures) value = withScalars(value, fused(scalarsOf(value)));
+    const Term table = outputs_.contains(&stage) ? Term() : tableOf(graph_, result);
+    if (table) result = {.kind = StageKind::Source, .name = stage.name, .element = table.type(), .term = table};
     rebuilt_[&stage] = &graph_.add(std::move(result));
   }
 

@@ -19,13 +19,6 @@ bool isAffine(const Size& size) {
   });
 }
 
-std::optional<Scalar> constantOf(Expr node) {
-  if (node->is(NodeKind::Index) && node->sizes[0].constant()) {
-    return Scalar::ofInteger(ScalarType::I64, node->sizes[0].offset());
-  }
-  return node->value;
-}
-
 std::optional<Condition> conditionOf(Expr node) {
   if (node->is(NodeKind::Test)) return node->condition;
   if (node->value && node->type == ScalarType::Bool) return Condition::constant(node->value->integer() != 0);
@@ -207,6 +200,7 @@ Expr Graph::primitive(Primitive primitive, Exprs operands, ScalarType type, Fore
 Expr Graph::ifThenElse(Expr condition, Expr whenTrue, Expr whenFalse) {
   if (condition->value) return condition->value->integer() != 0 ? whenTrue : whenFalse;
   if (whenTrue == whenFalse) return whenTrue;
+  if (whenTrue->value == Scalar::ofBool(true) && whenFalse->value == Scalar::ofBool(false)) return condition;
   const auto first = conditionOf(condition);
   const auto yes = conditionOf(whenTrue);
   const auto no = conditionOf(whenFalse);
@@ -299,6 +293,13 @@ const Stage& Graph::map(std::string name, std::vector<Axis> axes, Exprs results)
 
 const Stage& Graph::wrap(StageKind kind, const Term& term) {
   return add({.kind = kind, .element = term.type(), .term = term});
+}
+
+std::optional<Scalar> constantOf(Expr node) {
+  if (node->is(NodeKind::Index) && node->sizes[0].constant()) {
+    return Scalar::ofInteger(ScalarType::I64, node->sizes[0].offset());
+  }
+  return node->value;
 }
 
 Type typeOf(std::span<const Expr> scalars) {

@@ -205,6 +205,8 @@ class Graph {
   std::unordered_set<Symbol> outerIndices_;
 };
 
+/// The value of a literal or of a constant index.
+std::optional<Scalar> constantOf(Expr node);
 /// The scalar, or the tuple, of these expressions' types.
 Type typeOf(std::span<const Expr> scalars);
 /// Every node that `roots` use, each once, and after those that it uses.

@@ -82,6 +82,26 @@ std::optional<Exprs> neutralOf(Graph& graph, const Operator& op, FloatMode mode)
   return neutral;
 }
 
+Expr rechosen(Graph& graph, Expr choice, const std::map<Expr, Expr>& sides) {
+  if (const auto found = sides.find(choice); found != sides.end()) return found->second;
+  if (!choice->is(NodeKind::If)) return nullptr;
+  Expr first = rechosen(graph, choice->operands[1], sides);
+  Expr second = first != nullptr ? rechosen(graph, choice->operands[2], sides) : nullptr;
+  return second != nullptr ? graph.ifThenElse(choice->operands[0], first, second) : nullptr;
+}
+
+Expr picksRight(Graph& graph, const Operator& op) {
+  Expr no = graph.literal(Scalar::ofBool(false));
+  Expr yes = graph.literal(Scalar::ofBool(true));
+  Expr common = nullptr;
+  for (std::size_t component = 0; component < op.right.size(); ++component) {
+    Expr own = rechosen(graph, op.results[component], {{op.left[component], no}, {op.right[component], yes}});
+    if (own == nullptr || (common != nullptr && own != common)) return nullptr;
+    common = own;
+  }
+  return common;
+}
+
 Exprs outermostReductions(std::span<const Expr> roots, std::span<const Axis> axes) {
   Exprs reductions = nodesOf(roots, NodeKind::Reduce);
   const auto isInner = [&](const Symbol& symbol) { return std::ranges::count(axes, symbol, &Axis::symbol) == 0; };

@@ -16,6 +16,12 @@ bool commutes(const Operator& op);
 /// so there is none where `mode` lets the device assume that no NaN occurs.
 std::optional<Exprs> neutralOf(Graph& graph, const Operator& op, FloatMode mode);
 
+/// A choice between the two sides' values of one component, with those replaced. Null for anything else.
+Expr rechosen(Graph& graph, Expr choice, const std::map<Expr, Expr>& sides);
+/// For an operator that gives one of its sides whole, as that of an arg-min does, when that is the right one. Else
+/// null.
+Expr picksRight(Graph& graph, const Operator& op);
+
 /// The `Reduce` nodes of `roots` that use no axis or variable of another reduction.
 Exprs outermostReductions(std::span<const Expr> roots, std::span<const Axis> axes);
 

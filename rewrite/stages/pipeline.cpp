@@ -13,17 +13,31 @@ namespace rise::stages {
 namespace {
 
 constexpr std::int64_t longestShortAxis = 4;
-/// For a dimension that is written as an array literal.
+/// For a dimension that is written as an array literal, or whose points share work.
 constexpr std::int64_t longestList = 16;
 constexpr int mostElementScalars = 64;
+constexpr int sharingDepth = 4;
+
+/// Whether the points along the axis share a computed value, such as the total of their row, here or a few stages back.
+bool sharesWork(const Exprs& roots, const Axis& axis, int depth) {
+  std::set<const Stage*> followed;
+  return std::ranges::any_of(nodesOf(roots, NodeKind::Read), [&](Expr read) {
+    const Stage& stage = *read->stage;
+    if (stage.kind != StageKind::Map || stage.axes.empty()) return false;
+    if (!read->uses(axis.symbol)) return isPlainMap(stage) && nodesOf(stage.body, NodeKind::Read).size() > 1;
+    return depth > 0 && read->sizes.back() == axis.index() && followed.insert(&stage).second &&
+           sharesWork(stage.body, stage.axes.back(), depth - 1);
+  });
+}
 
 bool isShort(const Graph& graph, const Axis& axis, const Value& element) {
   const auto isListed = [&](Expr scalar) { return scalar->is(NodeKind::Choose) && scalar->sizes[0] == axis.index(); };
   const auto extent = axis.extent.constant();
   if (!extent || *extent < 1 || *extent > longestList) return false;
   const Exprs scalars = scalarsOf(element);
-  return std::ranges::any_of(scalars, isListed) ||
-         (*extent <= longestShortAxis && !carriesWindow(graph, scalars, axis));
+  if (std::ranges::any_of(scalars, isListed)) return true;
+  return (*extent <= longestShortAxis || sharesWork(scalars, axis, sharingDepth)) &&
+         !carriesWindow(graph, scalars, axis);
 }
 
 /// The value as one stage, where it is an array of elements that hold few scalars.

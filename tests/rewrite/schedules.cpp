@@ -174,7 +174,7 @@ TEST_CASE("auto fuses", "[rewrite][auto]") {
   const bool isGpu = kind == DeviceKind::Gpu;
   CHECK(temporaries("a |> map(fun row => b |> map(dot(row)))") == (isGpu ? 1 : 3));
   CHECK(temporaries("a |> map(fun row => b |> map(dot(row)) |> map(f))") == (isGpu ? 1 : 3));
-  CHECK(temporaries("a |> map(fun row => b |> map(dot(row)) |> minimum)") == (isGpu ? 2 : 1));
+  CHECK(temporaries("a |> map(fun row => b |> map(dot(row)) |> minimum)") == 1);
   CHECK(temporaries("a |> wide2 |> map2D(f) |> skew |> box") == 0);
   CHECK(temporaries("a |> padClamp2D(1, 1) |> skew |> padClamp2D(1, 1) |> box") == 0);
   // One array of partial results, shared by the three reductions.
