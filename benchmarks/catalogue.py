@@ -57,8 +57,8 @@ def centred(array: Array) -> Array:
     return array - 0.5
 
 
-def example(name: str, inputs: Inputs, gpu: Sizes, cpu: Sizes, formula: Formula, results: int = 1) -> Workload:
-    return Workload(name, GALLERY, inputs, gpu, cpu, (formula,), results=results)
+def example(name: str, inputs: Inputs, gpu: Sizes, cpu: Sizes, *ways: Formula, results: int = 1) -> Workload:
+    return Workload(name, GALLERY, inputs, gpu, cpu, ways, results=results)
 
 
 def image(name: str, planes: tuple[int, ...], halo: int, formula: Formula) -> Workload:
@@ -144,7 +144,14 @@ WORKLOADS = [
         (formulas.product,),
     ),
     vectors("histogram", 1, 2**24, 2**22, formulas.histogram),
-    example("sobel", uniform(lambda h, w: [(h, w)]), {"h": 8192, "w": 8192}, {"h": 1536, "w": 2560}, gallery.sobel),
+    example(
+        "sobel",
+        uniform(lambda h, w: [(h, w)]),
+        {"h": 8192, "w": 8192},
+        {"h": 1536, "w": 2560},
+        gallery.sobel,
+        gallery.sobel_by_concatenation,
+    ),
     example(
         "taps17", uniform(lambda h, w: [(h, w), (17,)]), {"h": 8192, "w": 8192}, {"h": 1536, "w": 2560}, gallery.taps17
     ),

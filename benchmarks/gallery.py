@@ -12,7 +12,16 @@ COLOURS = ((420, -120, -44), (-70, 390, -64), (10, -150, 396))
 
 
 def sobel(library: Library, image: Array) -> Array:
-    padded = library.edge_border(image, (1, 1), (1, 1))
+    return gradient(library, library.edge_border(image, (1, 1), (1, 1)))
+
+
+def sobel_by_concatenation(library: Library, image: Array) -> Array:
+    """The border is stored, where torch.compile would otherwise clamp each read."""
+    tall = library.alike.concatenate([image[:1], image, image[-1:]])
+    return gradient(library, library.alike.concatenate([tall[:, :1], tall, tall[:, -1:]], 1))
+
+
+def gradient(library: Library, padded: Array) -> Array:
     x = total([weight * (shifted(padded, i, 2) - shifted(padded, i, 0)) for i, weight in enumerate((1, 2, 1))])
     y = total([weight * (shifted(padded, 2, i) - shifted(padded, 0, i)) for i, weight in enumerate((1, 2, 1))])
     return library.alike.sqrt(x * x + y * y)
@@ -72,8 +81,12 @@ def crystal(generator: np.random.Generator, n: int, k: int) -> list[Array]:
 
 
 def nearest(library: Library, places: Array, target: Array) -> tuple[Array, Array]:
+    """In rows, since torch.compile gives a whole `argmin` to one work-group."""
     distances = library.alike.sqrt(total([(places[:, axis] - target[axis]) ** 2 for axis in range(2)]))
-    return distances.min(), distances.argmin()
+    rows = distances.reshape(-1, math.gcd(len(distances), 8192))
+    least, columns = library.alike.amin(rows, 1), rows.argmin(1)
+    row = least.argmin()[None]
+    return least.min(), (row * rows.shape[1] + columns[row])[0]
 
 
 def asum(_: Library, xs: Array) -> Array:

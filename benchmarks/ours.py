@@ -20,7 +20,9 @@ class Rise:
     strategies: Path | None  # a file whose rules and strategies are brought into scope
 
     def call(self, *arguments: str | Path) -> str:
-        done = subprocess.run([self.program, *arguments, "--target", self.target, *self.options], capture_output=True, text=True)
+        done = subprocess.run(
+            [self.program, *arguments, "--target", self.target, *self.options], capture_output=True, text=True
+        )
         if done.returncode != 0:
             raise RuntimeError(f"rise {arguments[0]} ended with status {done.returncode}: {done.stderr.strip()}")
         return done.stdout

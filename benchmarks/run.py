@@ -88,7 +88,9 @@ def main() -> int:
     flags = ["--device", device]
     flags += ["--strategy", options.strategy] if options.strategy else []
     flags += ["--generic"] if options.generic else []
-    targets = {OURS: "opencl"} | ({} if options.opencl_only else {f"{OURS} {OTHER_TARGETS[device]}": OTHER_TARGETS[device]})
+    targets = {OURS: "opencl"} | (
+        {} if options.opencl_only else {f"{OURS} {OTHER_TARGETS[device]}": OTHER_TARGETS[device]}
+    )
     ours = {name: Rise(options.rise.resolve(), target, flags, options.strategies) for name, target in targets.items()}
     if options.peers_only:
         ours.clear()
