@@ -50,7 +50,7 @@ std::vector<SourceFile> filesOf(const Files& files) {
 
 nb::bytes bytesOf(const std::string& text) { return nb::bytes(text.data(), text.size()); }
 
-Stream streamOf(std::uintptr_t handle) { return reinterpret_cast<Stream>(handle); }  // NOLINT(*-int-to-ptr)
+void* pointerOf(std::uintptr_t number) { return reinterpret_cast<void*>(number); }  // NOLINT(*-int-to-ptr)
 
 nb::object numpyType() { return nb::module_::import_("numpy").attr("ndarray"); }
 
@@ -71,7 +71,7 @@ nb::object call(const BoundFunction& self, const nb::tuple& objects, Results kin
   if (kind == Results::LikeInputs) kind = inputs.hasOwnedArray() ? Results::OnDevice : Results::Numpy;
   const Memory memory = kind == Results::OnDevice ? Memory::Device : Memory::Host;
   const std::vector<Array> arrays =
-      withoutGil([&] { return self.function.call(inputs.all(), memory, streamOf(stream)); });
+      withoutGil([&] { return self.function.call(inputs.all(), memory, pointerOf(stream)); });
   const auto wrapped = [&](const Array& array) -> nb::object {
     if (kind != Results::Numpy) return resultOf(array, self.device);
     if (array.type().shape.empty()) return toNumpy(array)[nb::tuple()];
@@ -125,7 +125,18 @@ void bindFunction(nb::module_& module) {
            [](const BoundFunction& self, const nb::tuple& objects, const nb::tuple& places, std::uintptr_t stream) {
              const Inputs inputs = inputsOf(objects, self.device, self.numpyType);
              const std::vector<Output> outputs = outputsOf(places, self.device);
-             withoutGil([&] { self.function.callInto(inputs.all(), outputs, streamOf(stream)); });
+             withoutGil([&] { self.function.callInto(inputs.all(), outputs, pointerOf(stream)); });
+           })
+      .def("call_at",
+           [](const BoundFunction& self, const nb::tuple& objects, const std::vector<std::uintptr_t>& addresses,
+              std::uintptr_t stream) {
+             const Inputs inputs = inputsOf(objects, self.device, self.numpyType);
+             const nb::gil_scoped_release released;
+             std::vector<Output> outputs;
+             for (ArrayType& type : self.function.resultTypes(inputs.all())) {
+               outputs.emplace_back(std::move(type), pointerOf(addresses.at(outputs.size())), Memory::Device);
+             }
+             self.function.callInto(inputs.all(), outputs, pointerOf(stream));
            })
       .def("result_types",
            [](const BoundFunction& self, const nb::tuple& objects) {

@@ -24,6 +24,10 @@ def _view(exported: object, array: Any) -> _native.View:
     return view
 
 
+def _cuda_view(array: Any, stream: int | None) -> _native.View:
+    return _view(array.__dlpack__(stream=_NO_ORDER if stream is None else stream or _DEFAULT_STREAM), array)
+
+
 def host_input(value: Any) -> _native.View:
     """Of whatever NumPy makes an array of. It is copied unless it is dense and in the host's byte order."""
     if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
@@ -43,7 +47,7 @@ class Framework:
         """`stream` is the call's, or None where that is this library's own."""
         if not self.is_on_cuda(array):
             return host_input(np.from_dlpack(array))
-        return _view(array.__dlpack__(stream=_NO_ORDER if stream is None else stream or _DEFAULT_STREAM), array)
+        return _cuda_view(array, stream)
 
     def output(self, array: Any, stream: int | None) -> _native.View:
         raise TypeError(f"out takes arrays of NumPy, PyTorch, CuPy and RISE, and not a {type(array).__name__}")
@@ -62,10 +66,14 @@ class Streamed(Framework, abc.ABC):
     @abc.abstractmethod
     def empty(self, shape: tuple[int, ...], dtype: str, like: Any) -> Any: ...
 
+    @abc.abstractmethod
+    def address(self, array: Any) -> int: ...
+
 
 class _Torch(Streamed):
     def __init__(self) -> None:
         self._torch: Any = importlib.import_module("torch")
+        self._to_dlpack = self._torch.utils.dlpack.to_dlpack
 
     def is_on_cuda(self, array: Any) -> bool:
         return bool(array.is_cuda)
@@ -78,8 +86,8 @@ class _Torch(Streamed):
         if array.requires_grad and self._torch.is_grad_enabled():
             raise TypeError("RISE computes no gradients: pass tensor.detach(), or call under torch.no_grad()")
         if stream is not None and array.is_cuda:
-            return _view(array.detach().__dlpack__(stream=stream or _DEFAULT_STREAM), array)
-        return _view(self._torch.utils.dlpack.to_dlpack(array), array)
+            return _cuda_view(array.detach(), stream)
+        return _view(self._to_dlpack(array), array)
 
     def input(self, array: Any, stream: int | None) -> _native.View:
         return self._export(array.resolve_neg().contiguous(), stream)
@@ -91,6 +99,9 @@ class _Torch(Streamed):
 
     def empty(self, shape: tuple[int, ...], dtype: str, like: Any) -> Any:
         return like.new_empty(shape, dtype=getattr(self._torch, dtype))
+
+    def address(self, array: Any) -> int:
+        return int(array.data_ptr())
 
     def adopt(self, result: _native.Array) -> Any:
         return self._torch.from_dlpack(result)
@@ -108,14 +119,19 @@ class _Cupy(Streamed):
         return stream.ptr, stream
 
     def input(self, array: Any, stream: int | None) -> _native.View:
-        return super().input(array if array.flags.c_contiguous else array.copy(order="C"), stream)
+        return self.output(array if array.flags.c_contiguous else array.copy(order="C"), stream)
 
     def output(self, array: Any, stream: int | None) -> _native.View:
-        return super().input(array, stream)
+        return _cuda_view(array, stream)
 
     def empty(self, shape: tuple[int, ...], dtype: str, like: Any) -> Any:
+        if like.device.id == self._cupy.cuda.runtime.getDevice():
+            return self._cupy.ndarray(shape, dtype)
         with like.device:
-            return self._cupy.empty(shape, dtype)
+            return self._cupy.ndarray(shape, dtype)
+
+    def address(self, array: Any) -> int:
+        return int(array.data.ptr)
 
 
 class _Jax(Framework):
@@ -160,16 +176,17 @@ def dense_stand_in(place: Any) -> Any:
 class Placement:
     """Where one call runs and whose arrays it gives, as its arguments decide."""
 
+    leader: Framework | None = None
+    """The library of the first array on a GPU, or else of the first that is not NumPy's or RISE's."""
+    model: Any = None
+    is_on_cuda = False
+    stream_owner: Streamed | None = None
+    stream = 0
+    keeper: object = None
+    must_wait = False
+    """Whether another library than the stream's could change or free an array while the call is queued."""
+
     def __init__(self, arguments: tuple[Any, ...]) -> None:
-        self.leader: Framework | None = None
-        """The library of the first array on a GPU, or else of the first that is not NumPy's or RISE's."""
-        self.model: Any = None
-        self.is_on_cuda = False
-        self.stream_owner: Streamed | None = None
-        self.stream = 0
-        self.keeper: object = None
-        self.must_wait = False
-        """Whether another library than the stream's could change or free an array while the call is queued."""
         for value in arguments:
             framework = _frameworks[type(value)]
             if framework is None or framework is self.stream_owner:

@@ -84,12 +84,17 @@ class Context:
         drivers.check(self.target)
         self._native.wait()
 
-    def _keeping(self, stream: object, call: Callable[[], Any]) -> Any:
-        with self._streams_lock:
-            self._streams.append(stream)
-            result = call()
-            del self._streams[:-1]
-        return result
+    def _run(self, placement: Placement, call: Callable[..., Any], inputs: tuple[Any, ...], outputs: object) -> Any:
+        if placement.keeper is None:
+            results = call(inputs, outputs, placement.stream)
+        else:
+            with self._streams_lock:
+                self._streams.append(placement.keeper)
+                results = call(inputs, outputs, placement.stream)
+                del self._streams[:-1]
+        if placement.must_wait:
+            self._native.wait()
+        return results
 
     def __repr__(self) -> str:
         return f"<rise.Context {self.target} on {self.device_name}>"
@@ -137,11 +142,10 @@ class Function:
             drivers.check(self.context.target)
         if named:
             inputs = self._in_order(inputs, named)
-        if out is None:
-            results = self._native.call(inputs, _LIKE_INPUTS if on_device is None else _results_for(on_device), 0)
-            if results is not None:
-                return results
-        return self._call_adapted(inputs, out, on_device)
+        if out is not None:
+            return self._call_into(inputs, out)
+        results = self._native.call(inputs, _LIKE_INPUTS if on_device is None else _results_for(on_device), 0)
+        return self._call_adapted(inputs, on_device) if results is None else results
 
     def result_types(self, *inputs: Any) -> list[tuple[tuple[int, ...], np.dtype[Any]]]:
         """The shape and the element type of each result for these inputs. It compiles and runs nothing."""
@@ -183,43 +187,30 @@ class Function:
             raise TypeError(f"{self._native.signature()} has {rest} left to name, and was given {list(named)}")
         return (*inputs, *(named[name] for name in rest))
 
-    def _call_adapted(self, inputs: tuple[Any, ...], out: Any, on_device: bool | None) -> Any:
-        places = () if out is None else tuple(out) if isinstance(out, tuple | list) else (out,)
+    def _call_adapted(self, inputs: tuple[Any, ...], on_device: bool | None) -> Any:
+        placement = Placement(inputs)
+        views = tuple(map(placement.input, inputs))
+        leader, owner = placement.leader, placement.stream_owner
+        if leader is None or on_device is not None:
+            return self.context._run(placement, self._native.call, views, _results_for(on_device))
+        if owner is not None:
+            results = [owner.empty(shape, name, placement.model) for shape, name in self._native.result_types(views)]
+            self.context._run(placement, self._native.call_at, views, list(map(owner.address, results)))
+            return results[0] if len(results) == 1 else tuple(results)
+        kind = Results.on_device if placement.is_on_cuda else Results.on_host
+        own = self.context._run(placement, self._native.call, views, kind)
+        return tuple(map(leader.adopt, own)) if isinstance(own, tuple) else leader.adopt(own)
+
+    def _call_into(self, inputs: tuple[Any, ...], out: Any) -> Any:
+        places = tuple(out) if isinstance(out, tuple | list) else (out,)
         placement = Placement(inputs + places)
-        views = tuple([placement.input(value) for value in inputs])
-        if out is None:
-            call = functools.partial(self._call_new, views, placement, on_device)
-        else:
-            call = functools.partial(self._call_into, views, placement, places)
-        results = call() if placement.keeper is None else self.context._keeping(placement.keeper, call)
-        if out is not None:
-            return out
-        return results[0] if len(results) == 1 else tuple(results)
-
-    def _call_new(self, views: tuple[Any, ...], placement: Placement, on_device: bool | None) -> Sequence[Any]:
-        leader = placement.leader if on_device is None else None
-        if leader is not None and (owner := placement.stream_owner) is not None:
-            arrays = [owner.empty(shape, name, placement.model) for shape, name in self._native.result_types(views)]
-            return self._call_into(views, placement, arrays)
-        if leader is not None:
-            kind = Results.on_device if placement.is_on_cuda else Results.on_host
-        else:
-            kind = _results_for(on_device)
-        results = self._native.call(views, kind, placement.stream)
-        results = results if isinstance(results, tuple) else (results,)
-        if placement.must_wait:
-            self.context.wait()
-        return results if leader is None else [leader.adopt(result) for result in results]
-
-    def _call_into(self, views: tuple[Any, ...], placement: Placement, places: Sequence[Any]) -> Sequence[Any]:
-        dense = [dense_stand_in(place) for place in places]
-        self._native.call_into(views, tuple([placement.output(place) for place in dense]), placement.stream)
-        if placement.must_wait:
-            self.context.wait()
+        dense = list(map(dense_stand_in, places))
+        views = tuple(map(placement.input, inputs))
+        self.context._run(placement, self._native.call_into, views, tuple(map(placement.output, dense)))
         for place, written in zip(places, dense, strict=True):
             if written is not place:
                 place[...] = written
-        return places
+        return out
 
     def __reduce__(self) -> tuple[Callable[..., Function], tuple[Any, ...]]:
         return _restore, (self.context.target, self.context.device, tuple(self._native.sources()), self._settings)
