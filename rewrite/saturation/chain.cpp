@@ -42,12 +42,10 @@ class Player {
 
 }  // namespace
 
-Term playChain(Search& search, NodeId from, NodeId to, const Place& place,
+void playChain(Search& search, NodeId from, std::span<const Link> links, const Place& place,
                const std::function<void(const ChainStep&)>& visit) {
-  const std::vector<Link> links = search.graph().explain(from, to);
   Term term = search.graph().store.termOf(from);
   for (const Link& link : links) term = Player(search, link, visit).play(from, term, place, 0);
-  return term;
 }
 
 bool replays(const Rule& rule, const Term& from, const Term& to, const Place& place) {

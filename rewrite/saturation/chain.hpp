@@ -17,8 +17,8 @@ struct ChainStep {
   std::string title() const { return titleOf(rule.name, link.direction); }
 };
 
-/// Shows each step in turn, from the term `from` at `place`, and gives the last term.
-Term playChain(Search& search, NodeId from, NodeId to, const Place& place,
+/// Shows each step in turn, from the term `from` at `place`.
+void playChain(Search& search, NodeId from, std::span<const Link> links, const Place& place,
                const std::function<void(const ChainStep&)>& visit);
 
 /// Whether the rule, applied afresh and with no e-graph, takes the one term to the other.

@@ -1,7 +1,5 @@
 #include "rewrite/saturation/egraph.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -10,7 +8,7 @@
 namespace rise::saturation {
 namespace {
 
-constexpr std::size_t linkLimit = 100'000;
+constexpr std::size_t linkLimit = 20'000;
 
 Direction opposite(Direction direction) {
   return direction == Direction::Forward ? Direction::Backward : Direction::Forward;
@@ -100,9 +98,7 @@ void EGraph::explain(NodeId from, NodeId to, std::vector<std::size_t>& path, std
   }
 
   for (const auto& [id, reason] : way) {
-    if (links.size() >= linkLimit) {
-      throw Diagnostic(Fault::Limit, store[id].span, fmt::format("the search's chain has over {} steps", linkLimit));
-    }
+    if (links.size() > linkLimit) return;
     if (reason.rule) {
       links.push_back({*reason.rule, reason.direction, path, id, reason.next});
       continue;
@@ -122,11 +118,12 @@ NodeId EGraph::replaced(NodeId whole, std::span<const std::size_t> path, NodeId 
   return store.withChildren(whole, std::move(children));
 }
 
-std::vector<Link> EGraph::explain(NodeId from, NodeId to) {
+std::optional<std::vector<Link>> EGraph::explain(NodeId from, NodeId to) {
   rebuild();
   std::vector<Link> all;
   std::vector<std::size_t> path;
   explain(from, to, path, all);
+  if (all.size() > linkLimit) return std::nullopt;
 
   // Where the whole term comes back to an earlier form, the steps between are left out.
   std::vector<Link> links;

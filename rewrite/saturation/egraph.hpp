@@ -39,8 +39,8 @@ class EGraph {
   /// One term for each operation over classes, and for each way its children use variables. Valid after `rebuild`.
   const std::vector<NodeId>& eNodes() const { return eNodes_; }
 
-  /// The rewrites from one term to an equal one. Throws a `Fault::Limit` diagnostic where they are too many to list.
-  std::vector<Link> explain(NodeId from, NodeId to);
+  /// The rewrites from one term to an equal one, or nothing where they are too many to list.
+  std::optional<std::vector<Link>> explain(NodeId from, NodeId to);
 
   Store store;
 

@@ -90,7 +90,12 @@ Proof proveBy(const std::vector<Rule>& rules, const Limits& limits, const Term& 
   Proof proof{search.run([&](Snapshot& snapshot) { return snapshot.classOf(from) == snapshot.classOf(to); })};
   if (proof.report.stop != Stop::GoalReached) return proof;
   proof.start = search.graph().store.termOf(from);
-  playChain(search, from, to, place, [&](const ChainStep& step) {
+  const auto links = search.graph().explain(from, to);
+  if (!links) {
+    throw Diagnostic(Fault::Limit, second.span(), "the search met its goal, but by a chain too long to list and replay",
+                     {"prove it in parts, or with fewer rules"});
+  }
+  playChain(search, from, *links, place, [&](const ChainStep& step) {
     const bool isForward = step.link.direction == Direction::Forward;
     if (!replays(step.rule, isForward ? step.before : step.after, isForward ? step.after : step.before, step.place)) {
       compilerFault(fmt::format("step {} of the proof, {}, does not replay", proof.steps.size() + 1, step.title()));
@@ -104,7 +109,8 @@ Proof proveBy(const std::vector<Rule>& rules, const Limits& limits, const Term& 
 /// gets rid of most.
 void shorten(Proof& proof, std::vector<Rule> rules, Limits limits, const Term& first, const Term& second,
              const Place& place) {
-  std::erase_if(rules, [&](const Rule& rule) { return std::ranges::count(proof.steps, rule.name, &ProofStep::rule) == 0; });
+  std::erase_if(rules,
+                [&](const Rule& rule) { return std::ranges::count(proof.steps, rule.name, &ProofStep::rule) == 0; });
   limits.steps = proof.report.steps;
   for (std::size_t position = rules.size(); position-- > 0;) {
     std::vector<Rule> others = rules;
@@ -136,7 +142,8 @@ Proof prove(const Module& module, const Program& first, const Program& second, c
   Proof proof = proveBy(rules, request.limits, first.body, aligned->body, place);
   shorten(proof, rules, request.limits, first.body, aligned->body, place);
   const auto converse = align(first, second);
-  proof.onlyFirstRequires = converse ? converse->requirements : mapped(first.requirements, std::mem_fn(&Requirement::condition));
+  proof.onlyFirstRequires =
+      converse ? converse->requirements : mapped(first.requirements, std::mem_fn(&Requirement::condition));
   proof.onlySecondRequires = aligned->requirements;
   return proof;
 }

@@ -77,7 +77,7 @@ std::vector<Search::Attempt> Search::nextRound(Snapshot& snapshot) {
     Record& record = records_[rule];
     std::int64_t taken = 0;
     const Taker take = [&](NodeId term) {
-      if (record.tried.insert(term).second) {
+      if (!graph_.store.isFixed(term) && record.tried.insert(term).second) {
         attempts.push_back({rule, term});
         ++taken;
       }

@@ -190,11 +190,18 @@ std::uint32_t Store::regionWithin(std::uint32_t outer, const Condition& test) {
   return static_cast<std::uint32_t>(known - tests_.begin()) + 1;
 }
 
+// A test stands in a region that no size reaches, as a side that is never taken does.
+bool Store::isFixed(NodeId id) const {
+  const std::uint32_t region = nodes_[id].operation->region;
+  return region != 0 && tests_[region - 1].second.isFalse();
+}
+
 NodeId Store::addIf(const Term& term, std::uint32_t region) {
   const auto& parts = term.children();
   const auto test = parts[0].freeVariables().empty() ? conditionOf(parts[0], regions_[region]) : std::nullopt;
   return addNode(term, {TermKind::If, region},
-                 {add(parts[0], region), add(parts[1], test ? regionWithin(region, *test) : region),
+                 {add(parts[0], test ? regionWithin(region, Condition::constant(false)) : region),
+                  add(parts[1], test ? regionWithin(region, *test) : region),
                   add(parts[2], test ? regionWithin(region, !*test) : region)});
 }
 

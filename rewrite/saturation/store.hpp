@@ -81,6 +81,8 @@ class Store {
   /// Children come before their parents.
   NodeId count() const { return static_cast<NodeId>(nodes_.size()); }
   const Facts& factsIn(std::uint32_t region) const { return regions_[region]; }
+  /// The test of an `if` on sizes is left as it is, since the sides' requirements hold only while it can be read.
+  bool isFixed(NodeId id) const;
   /// One form for sizes that the program's requirements make equal, where `Facts` finds it.
   const Size& simplified(const Size& size);
 

@@ -15,6 +15,9 @@ namespace {
 using Use = const Invocation&;
 using enum Failure::Closeness;
 
+/// A longer chain is recorded as one step, so that it does not use up the strategy's own limit.
+constexpr std::size_t tracedSteps = 200;
+
 Limits limitsOf(Use use) {
   Limits limits;
   if (!use.numbers.empty()) limits.nodes = use.numbers[0];
@@ -24,10 +27,11 @@ Limits limitsOf(Use use) {
 
 /// A rule may drop an index check that no result depends on, so taking it backwards could add one. That is ruled out
 /// where the step only undoes an earlier one, or where some rule also makes it forwards.
-std::optional<std::string> stepThatMayAddCheck(Search& search, NodeId from, NodeId to, const Place& place) {
+std::optional<std::string> stepThatMayAddCheck(Search& search, NodeId from, std::span<const Link> links,
+                                               const Place& place) {
   std::optional<std::string> found;
   std::set<std::pair<NodeId, NodeId>> made;
-  playChain(search, from, to, place, [&](const ChainStep& step) {
+  playChain(search, from, links, place, [&](const ChainStep& step) {
     const bool isSafe = step.link.direction == Direction::Forward || cannotFail(step.after) ||
                         made.contains({step.link.after, step.link.before}) ||
                         std::ranges::any_of(search.rules(), [&](const Rule& rule) {
@@ -43,17 +47,23 @@ std::optional<std::string> stepThatMayAddCheck(Search& search, NodeId from, Node
 Outcome moveTo(Search& search, const Report& report, NodeId from, NodeId to, Use use) {
   use.derivation.record(fmt::format("{}: {}", use.name, toString(report)), use.term, use.place, {use.term});
   if (from == to) return {use.term};
-  if (!cannotFail(search.graph().store.termOf(to))) {
-    if (const auto rule = stepThatMayAddCheck(search, from, to, use.place)) {
+  const Term result = normalise(search.graph().store.termOf(to));
+  const auto links = search.graph().explain(from, to);
+  if (!cannotFail(result)) {
+    if (!links) return refusal(Blocked, use.term, "its chain is too long to show that it adds no failing index");
+    if (const auto rule = stepThatMayAddCheck(search, from, *links, use.place)) {
       return refusal(
           Blocked, use.term,
           fmt::format("the term that it found needs `{}` backwards, which could add a failing index", *rule));
     }
   }
-  const Term result = playChain(search, from, to, use.place, [&](const ChainStep& step) {
+  if (!links || links->size() > tracedSteps) {
+    return use.derivation.recordBigStep("the search's rewrites", use.term, use.place, result);
+  }
+  playChain(search, from, *links, use.place, [&](const ChainStep& step) {
     if (step.isWhole) use.derivation.recordBigStep(step.title(), step.before, step.place, step.after);
   });
-  return {normalise(result)};
+  return {result};
 }
 
 Outcome saturateTo(Use use) {

@@ -122,6 +122,8 @@ TEST_CASE("a search finds no term that would change the program", "[rewrite][sat
       {"transpose", "mapInterchange", "a |> map2D(f)", "nothing matched `mapInterchange`"},
       // What is equal under an `if` on sizes, or where a variable is bound, is not on offer elsewhere.
       {"(_, join)", "joinAfterSplit", "(if n % 4 == 0 then xs |> split(4) |> join else ys, xs)", "left to add"},
+      {"if contains(toGlobal) then _ else _", "toGlobal", "if n % 4 == 0 then xs |> split(4) |> join else xs",
+       "left to add"},
       {"(_, _ * _)", "timesZero", "(xs |> map(fun x => x * 0), 0)", "left to add"},
       {"(_, map(_ * _))", "timesZero", "(xs |> map(fun x => x * 0), a |> map(fun p => 0))", "left to add"},
       {"(_, take)", "takeBeforeMap",
@@ -162,6 +164,15 @@ TEST_CASE("a search that is cut short gives its best term, the same each time", 
   CHECK(first.result.body.nodeCount() < first.source.body.nodeCount());
   CHECK(print(first.result) == print(run().result));
   checkSameMeaning(first);
+}
+
+TEST_CASE("a chain too long to trace is one step", "[rewrite][saturation]") {
+  std::string body = "[-xs[0]";
+  for (int element = 1; element < 250; ++element) body += ", sum(ys) + 0";
+  const Rewritten rewritten = rewrite(body + "]", "smallest(plusZero)", algebra);
+  CHECK(rewritten.steps.size() == 2);
+  CHECK_THAT(print(rewritten.result), !ContainsSubstring("+ 0"));
+  checkSameMeaning(rewritten);
 }
 
 TEST_CASE("a search keeps the sharing of a long chain of lets", "[rewrite][saturation]") {
