@@ -66,12 +66,22 @@ class Enumerator {
     const Call call = callOf(pattern);
     if (isFlexible(call.head) && std::ranges::all_of(call.arguments, [&](const Term& it) { return isBound(it); })) {
       const NodeId best = snapshot_.bestOf(id);
-      return usesOtherBinder(pattern, best) || take(best);
+      if (usesOtherBinder(pattern, best)) return true;
+      return call.arguments.empty() ? bind(pattern.symbol(), best, take) : take(best);
     }
     // Rules see through a `let`. Following only that of a best term cannot lead round a cycle.
     const NodeId best = snapshot_.bestMemberOf(id);
     if (store_[best].is(TermKind::Let) && !under({}, pattern, best, take)) return false;
     return std::ranges::all_of(snapshot_.membersOf(id), [&](NodeId member) { return atMember(pattern, member, take); });
+  }
+
+  /// A variable that the pattern repeats must stand for one term.
+  bool bind(const Symbol& variable, NodeId term, const Taker& take) {
+    const auto [bound, isNew] = bound_.try_emplace(variable, term);
+    if (!isNew) return bound->second != term || take(term);
+    const bool wantsMore = take(term);
+    bound_.erase(bound);
+    return wantsMore;
   }
 
   /// The binder over each term of its body's class. `symbol` is the pattern's variable for it, if it has one.
@@ -184,6 +194,7 @@ class Enumerator {
   Store& store_;
   const TermPattern& pattern_;
   std::vector<Binder> binders_;
+  std::map<Symbol, NodeId> bound_;
   std::deque<Above> above_;
 };
 
@@ -198,8 +209,9 @@ std::optional<NodeId> forEachCandidate(Snapshot& snapshot, const TermPattern* pa
   for (std::size_t turn = 0; turn < members.size(); ++turn) {
     const NodeId member = members[(first + turn) % members.size()];
     if (snapshot.store()[member].is(TermKind::Lambda)) continue;
-    if (!(enumerator ? enumerator->atMember(pattern->term, member, take) : take(snapshot.overBest(member))))
-      return member;
+    const bool wantsMore =
+        enumerator ? enumerator->atMember(pattern->term, member, take) : take(snapshot.overBest(member));
+    if (!wantsMore) return member;
   }
   return std::nullopt;
 }
