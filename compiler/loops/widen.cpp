@@ -41,7 +41,8 @@ class Widener {
       const auto* load = statement.as<Load>();
       if (load != nullptr && strideOf(load->address) > 1) strided.push_back(&load->address);
     }
-    std::ranges::stable_sort(strided, {}, [](const Address* address) { return address->index.offset(); });
+    // The addresses lie in one block, so their own order breaks ties in the same way on every run.
+    std::ranges::sort(strided, {}, [](const Address* address) { return std::pair{address->index.offset(), address}; });
     Records records;
     for (const Address* address : strided) {
       const Size base = address->index.withOffset(0);
