@@ -3,30 +3,25 @@
 #include <algorithm>
 #include <tuple>
 
+#include "core/support.hpp"
 #include "rewrite/properties.hpp"
 
 namespace rise::saturation {
 namespace {
 
+Term withoutLets(const Term& term) {
+  if (term.is(TermKind::Let)) return withoutLets(substitute(term.body(), {{term.symbol(), term.bound()}}));
+  return term.withChildren(mapped(term.children(), withoutLets));
+}
+
 /// Each function gives false once the taker has had enough.
 class Enumerator {
  public:
   Enumerator(Snapshot& snapshot, const TermPattern& pattern)
-      : snapshot_(snapshot), store_(snapshot.store()), pattern_(pattern) {}
+      : snapshot_(snapshot), store_(snapshot.store()), pattern_(pattern), left_(withoutLets(pattern.term)) {}
 
   /// Terms that have this e-node at the top.
-  bool atMember(const Term& pattern, NodeId member, const Taker& take) {
-    if (pattern.is(TermKind::Let)) return atMember(withoutLet(pattern), member, take);
-    const Call call = callOf(pattern);
-    if (isFlexible(call.head)) {
-      if (call.arguments.empty()) return member != snapshot_.bestMemberOf(member) || take(snapshot_.bestOf(member));
-      return inContext(call, member, take);
-    }
-    if (!hasShape(pattern, store_[member])) return true;
-    if (pattern.is(TermKind::Lambda)) return under(pattern.symbol(), pattern.body(), member, take);
-    std::vector<NodeId> children;
-    return overChildren(partsOf(pattern), member, children, take);
-  }
+  bool at(NodeId member, const Taker& take) { return atMember(left_, member, take); }
 
  private:
   using Above = std::pair<Term, std::unordered_set<NodeId>>;
@@ -35,7 +30,17 @@ class Enumerator {
     VariableId variable;
   };
 
-  static Term withoutLet(const Term& let) { return substitute(let.body(), {{let.symbol(), let.bound()}}); }
+  bool atMember(const Term& pattern, NodeId member, const Taker& take) {
+    const Call call = callOf(pattern);
+    if (isFlexible(call.head)) {
+      if (call.arguments.empty()) return member != snapshot_.bestMemberOf(member) || take(snapshot_.bestOf(member));
+      return inContext(call, member, take);
+    }
+    if (!isPossible(pattern, member)) return true;
+    if (pattern.is(TermKind::Lambda)) return under(pattern.symbol(), pattern.body(), member, take);
+    std::vector<NodeId> children;
+    return overChildren(partsOf(pattern), member, children, take);
+  }
 
   bool isFlexible(const Term& head) const {
     return head.is(TermKind::Variable) && pattern_.variables.contains(head.symbol());
@@ -61,8 +66,22 @@ class Enumerator {
     }
   }
 
+  /// Whether the primitives are there. Asking first saves going through one argument's terms where another has none.
+  bool isPossible(const Term& pattern, NodeId member) {
+    const auto inChild = [&](const Term& part, NodeId child) { return isPossibleIn(part, child); };
+    return hasShape(pattern, store_[member]) && std::ranges::equal(partsOf(pattern), store_[member].children, inChild);
+  }
+
+  bool isPossibleIn(const Term& pattern, NodeId id) {
+    const std::pair key(pattern.identity(), snapshot_.classOf(id));
+    if (const auto known = possible_.find(key); known != possible_.end()) return known->second;
+    const Node& best = store_[snapshot_.bestMemberOf(id)];
+    const auto atTop = [&](NodeId member) { return isPossible(pattern, member); };
+    return possible_[key] = isFlexible(callOf(pattern).head) || std::ranges::any_of(snapshot_.membersOf(id), atTop) ||
+                            (best.is(TermKind::Let) && isPossibleIn(pattern, best.children[1]));
+  }
+
   bool inClass(const Term& pattern, NodeId id, const Taker& take) {
-    if (pattern.is(TermKind::Let)) return inClass(withoutLet(pattern), id, take);
     const Call call = callOf(pattern);
     if (isFlexible(call.head) && std::ranges::all_of(call.arguments, [&](const Term& it) { return isBound(it); })) {
       const NodeId best = snapshot_.bestOf(id);
@@ -193,6 +212,8 @@ class Enumerator {
   Snapshot& snapshot_;
   Store& store_;
   const TermPattern& pattern_;
+  Term left_;
+  std::map<std::pair<const void*, NodeId>, bool> possible_;
   std::vector<Binder> binders_;
   std::map<Symbol, NodeId> bound_;
   std::deque<Above> above_;
@@ -209,8 +230,7 @@ std::optional<NodeId> forEachCandidate(Snapshot& snapshot, const TermPattern* pa
   for (std::size_t turn = 0; turn < members.size(); ++turn) {
     const NodeId member = members[(first + turn) % members.size()];
     if (snapshot.store()[member].is(TermKind::Lambda)) continue;
-    const bool wantsMore =
-        enumerator ? enumerator->atMember(pattern->term, member, take) : take(snapshot.overBest(member));
+    const bool wantsMore = enumerator ? enumerator->at(member, take) : take(snapshot.overBest(member));
     if (!wantsMore) return member;
   }
   return std::nullopt;
