@@ -20,6 +20,9 @@ constexpr int sharingDepth = 4;
 
 /// Whether the points along the axis share a computed value, such as the total of their row, here or a few stages back.
 bool sharesWork(const Exprs& roots, const Axis& axis, int depth) {
+  Exprs common = nodesOf(roots, NodeKind::Primitive);
+  std::erase_if(common, [&](Expr node) { return node->uses(axis.symbol) || node->free.empty(); });
+  if (nodesOf(common, NodeKind::Read).size() > 1) return true;
   std::set<const Stage*> followed;
   return std::ranges::any_of(nodesOf(roots, NodeKind::Read), [&](Expr read) {
     const Stage& stage = *read->stage;
