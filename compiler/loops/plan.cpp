@@ -96,6 +96,12 @@ IndexWidth indexWidthFor(const Plan& plan, const SizeValues& sizes) {
   if (largest >= std::ldexp(1.0, 63)) {
     throw Diagnostic(Fault::Limit, {}, "an index would be too large at these sizes: the limit is 2^63 - 1");
   }
+  // Where strides are not constants, a CPU would widen each index for each access. Gathers gain more from narrow ones.
+  const auto gathers = [](const Kernel& kernel) { return contains<BindIndex>(kernel.body); };
+  if (plan.target.runsOnHost && plan.target.kind == DeviceKind::Cpu && !plan.sizes.empty() &&
+      std::ranges::none_of(plan.kernels, gathers)) {
+    return IndexWidth::Bits64;
+  }
   return largest < std::ldexp(1.0, 31) - 64 ? IndexWidth::Bits32 : IndexWidth::Bits64;
 }
 

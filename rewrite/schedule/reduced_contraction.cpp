@@ -12,13 +12,19 @@ constexpr std::int64_t blockLength = 16;
 /// The 32-bit words that the blocks' totals may take.
 constexpr std::int64_t mostWords = std::int64_t{1} << 28;
 
+/// Whether the component is the position of the element that the operator picks. A block's total then holds only the
+/// place in the block.
+bool isPickedPosition(Graph& graph, const Reduction& reduction, std::size_t component) {
+  return reduction.elements[component] == graph.index(reduction.axis.index()) &&
+         picksRight(graph, reduction.op) != nullptr;
+}
+
 /// The total of each block at each point. It starts from the block's first element, since none is empty.
 const Stage& blockTotals(Graph& graph, const Pairing& pairing, const Axis& block) {
   const Reduction& whole = pairing.reduction;
   std::vector<Axis> axes = pairing.batch;
   axes.insert(axes.end(), {block, pairing.sides[0]});
-  // To an operator that picks a side, the repeats of the last element that fill a block make no difference. It can also
-  // pick the place in the block, from which positions follow.
+  // To an operator that picks a side, the repeats of the last element that fill a block make no difference.
   Expr picks = picksRight(graph, whole.op);
   const auto number = [&](std::int64_t place) { return graph.literal(Scalar::ofInteger(ScalarType::I32, place)); };
   Expr picked = number(0);
@@ -38,13 +44,8 @@ const Stage& blockTotals(Graph& graph, const Pairing& pairing, const Axis& block
     const Exprs next = applyOperator(graph, whole.op, totals, elements);
     totals = picks != nullptr ? next : select(graph, graph.test(less(index, whole.axis.extent)), next, totals);
   }
-  for (std::size_t component = 0; picks != nullptr && component < totals.size(); ++component) {
-    if (whole.elements[component] != graph.index(whole.axis.index())) continue;
-    const auto wide = [&](Primitive primitive, const Exprs& operands) {
-      return graph.primitive(primitive, operands, ScalarType::I64);
-    };
-    Expr position = wide(Primitive::Add, {graph.index(block.index() * blockLength), wide(Primitive::Cast, {picked})});
-    totals[component] = wide(Primitive::Min, {position, graph.index(whole.axis.extent - 1)});
+  for (std::size_t component = 0; component < totals.size(); ++component) {
+    if (isPickedPosition(graph, whole, component)) totals[component] = picked;
   }
   return graph.map("blocks", axes, mergeSiblingReductions(graph, totals, axes));
 }
@@ -68,7 +69,16 @@ Term scheduleReducedContraction(const PairedStage& paired, const Scheduling& sch
                                   contracted ? contracted : schedulePlainly(blocks, scheduling), scheduling.rebuilder);
     Reduction ofBlocks = whole;
     ofBlocks.axis = block;
-    ofBlocks.elements = graph.reads(stored, indicesOf(blocks.axes), whole.initial);
+    ofBlocks.elements = graph.reads(stored, indicesOf(blocks.axes), blocks.body);
+    const auto wide = [&](Primitive primitive, const Exprs& operands) {
+      return graph.primitive(primitive, operands, ScalarType::I64);
+    };
+    for (std::size_t component = 0; component < ofBlocks.elements.size(); ++component) {
+      if (!isPickedPosition(graph, whole, component)) continue;
+      Expr& place = ofBlocks.elements[component];
+      place = wide(Primitive::Add, {graph.index(block.index() * blockLength), wide(Primitive::Cast, {place})});
+      place = wide(Primitive::Min, {place, graph.index(whole.axis.extent - 1)});
+    }
     const Exprs results = resultsAt(graph, pairing, {}, graph.results(graph.reduce(ofBlocks)));
     return schedulePlainly({.axes = pairing.axes(), .body = results, .element = pairing.element}, scheduling);
   };

@@ -22,6 +22,8 @@ constexpr std::int64_t stripRows = 32;
 constexpr std::int64_t mostStripRows = 96;
 /// A strip is so many times as long as the prologue that fills its rings, if there are enough strips.
 constexpr std::int64_t rowsPerHaloRow = 6;
+constexpr std::int64_t cpuRowsPerHaloRow = 8;
+constexpr std::int64_t mostCpuStripRows = 128;
 constexpr std::int64_t fewestStripRows = 8;
 constexpr std::int64_t fewestStripPlanes = 4;
 constexpr std::int64_t shallowImageHalo = 6;
@@ -32,6 +34,7 @@ constexpr std::int64_t thinnestRow = 24;
 constexpr double smallImage = 1 << 16;
 constexpr double enoughItemsPerUnit = 1024;
 constexpr double enoughCpuTiles = 16;
+constexpr double tilesPerCore = 4;
 /// A CPU reads long lines fastest, as long as its line buffers stay in its second cache.
 constexpr std::int64_t widestLine = 4096;
 /// Where a buffer holds planes, or is not streamed.
@@ -80,9 +83,10 @@ void chooseRows(const Stencil& stencil, Tiling& tiling, double enoughTiles, cons
   std::vector<Size>& tile = tiling.tile;
   if (tile.size() == 1) return;
   const auto axes = tiledAxes(stencil);
-  std::int64_t rows = std::clamp(rowsPerHaloRow * haloRows(stencil), stripRows, mostStripRows);
-  if (tiling.streaming.device == DeviceKind::Gpu && isShallow(stencil))
-    rows = axes.size() > 2 ? fewestStripPlanes : fewestStripRows;
+  const bool isGpu = tiling.streaming.device == DeviceKind::Gpu;
+  std::int64_t rows = (isGpu ? rowsPerHaloRow : cpuRowsPerHaloRow) * haloRows(stencil);
+  rows = std::clamp(rows, stripRows, isGpu ? mostStripRows : mostCpuStripRows);
+  if (isGpu && isShallow(stencil)) rows = axes.size() > 2 ? fewestStripPlanes : fewestStripRows;
   const double rowTiles = volumeOf(stencil.stage->axes) / estimate(product(tile));
   while (pointCount(axes).constant() && rows > fewestStripRows && rowTiles < enoughTiles * static_cast<double>(rows))
     rows /= 2;
@@ -103,7 +107,8 @@ Tiling cpuTiling(const Stencil& stencil, const Target& target) {
   // A fixed width would be mostly padding on a narrow image.
   if (axes.size() > 1 && !width.constant()) tile.back() = roundUp(width, cpuLanes);
   Tiling tiling{tile, {DeviceKind::Cpu, cpuLanes}};
-  chooseRows(stencil, tiling, enoughCpuTiles, target);
+  chooseRows(stencil, tiling, std::min(enoughCpuTiles, tilesPerCore * static_cast<double>(target.computeUnits)),
+             target);
   return tiling;
 }
 
