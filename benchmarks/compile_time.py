@@ -30,7 +30,7 @@ def cost(rise: Path, source: Path, device: str, sizes: Sizes, folder: Path) -> s
     """The least processor time of the whole process, and its peak memory."""
     fixed = [f"--size={name}={value}" for name, value in sizes.items()]
     # A child of this process would count Python's memory as its own.
-    command = ["time", "--format=%M", str(rise), "compile", str(source), "--optimize-for", device, *fixed]
+    command = ["time", "--format=%M", str(rise.resolve()), "compile", str(source), "--optimize-for", device, *fixed]
     # With no driver to find, none is loaded.
     environment = os.environ | {"OCL_ICD_VENDORS": str(folder)}
     seconds = []

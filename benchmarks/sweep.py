@@ -105,7 +105,18 @@ def amount(formula: str, sizes: Sizes) -> int:
 
 def microseconds(rise: Path, device: str, name: str, sizes: Sizes, *options: str) -> float:
     fixed = [f"--size={size}={value}" for size, value in sizes.items()]
-    command = [str(rise), "bench", str(SOURCE), "--entry", name, "--device", device, "--json", *fixed, *options]
+    command = [
+        str(rise.resolve()),
+        "bench",
+        str(SOURCE),
+        "--entry",
+        name,
+        "--device",
+        device,
+        "--json",
+        *fixed,
+        *options,
+    ]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode != 0:
         raise SystemExit(f"{name} {sizes}: {done.stderr}")

@@ -45,7 +45,8 @@ const Stage& blockTotals(Graph& graph, const Pairing& pairing, const Axis& block
     totals = picks != nullptr ? next : select(graph, graph.test(less(index, whole.axis.extent)), next, totals);
   }
   for (std::size_t component = 0; component < totals.size(); ++component) {
-    if (isPickedPosition(graph, whole, component)) totals[component] = picked;
+    if (isPickedPosition(graph, whole, component))
+      totals[component] = graph.primitive(Primitive::Cast, {picked}, ScalarType::U8);
   }
   return graph.map("blocks", axes, mergeSiblingReductions(graph, totals, axes));
 }
