@@ -1,10 +1,12 @@
 // The default strategy: the stage graph, fused, with the first schedule that accepts each stage that must be stored.
 #include <algorithm>
 
+#include "core/support.hpp"
 #include "rewrite/properties.hpp"
 #include "rewrite/schedule/schedule.hpp"
 #include "rewrite/schedule/schedules.hpp"
 #include "rewrite/stages/assemble.hpp"
+#include "rewrite/stages/shapes.hpp"
 
 namespace rise {
 namespace {
@@ -26,6 +28,13 @@ constexpr auto schedules = std::to_array<Schedule>({
 });
 
 Term schedule(const Stage& stage, const Scheduling& scheduling) {
+  if (stage.kind == StageKind::Turned) {
+    const Stage& scan = *stage.body[0]->stage;
+    const auto placeInScan = [&](const Axis& axis) {
+      return static_cast<int>(std::ranges::find(scan.axes, axis.symbol, &Axis::symbol) - scan.axes.begin());
+    };
+    return permute(schedule(scan, scheduling), mapped(stage.axes, placeInScan));
+  }
   for (const Schedule candidate : schedules) {
     if (Term term = candidate(stage, scheduling)) return term;
   }

@@ -107,7 +107,8 @@ Term assemble(Graph& graph, const Pipeline& pipeline, const Assembly& assembly) 
 }
 
 Term pointOf(const Stage& stage, Rebuilder& rebuilder) {
-  if (stage.kind == StageKind::Map) return rebuilder.build(stage.body, stage.element);
+  if (stage.kind == StageKind::Map || stage.kind == StageKind::Turned)
+    return rebuilder.build(stage.body, stage.element);
   if (stage.kind == StageKind::ByIndex) {
     return rebuilder.fold(stage.body[0], Primitive::ReduceByIndex, {stage.axes.back().extent});
   }

@@ -16,8 +16,9 @@
 namespace rise::stages {
 namespace {
 
-/// A stage is copied to at most so many places.
+/// A stage is copied to at most so many places, unless all the copies together cost little.
 constexpr std::size_t mostSites = 256;
+constexpr std::size_t mostCopiedCost = 8192;
 /// Evaluations for each point of a stage: what counts as none repeated, and the most that is ever accepted.
 constexpr double noRepeats = 1.25;
 constexpr double mostRepeats = 4;
@@ -172,7 +173,7 @@ class Fusion {
       }
     }
     const int cost = costOf(stage.body);
-    if (copies > mostSites) return false;
+    if (copies > mostSites && (hasLoop || copies * (cost + 1) > mostCopiedCost)) return false;
     if (!hasLoop && (cost == 0 || (!has(NodeKind::Read) && cost <= costOfCheapFunction))) return true;
     if (!hasLoop && stage.axes.empty() && cost <= costOfStoring && copies <= mostRepeats) return true;
     if (isReadThroughWindow(graph_, sites)) return false;
@@ -194,6 +195,7 @@ class Fusion {
 
   void keep(const Stage& stage) {
     kept_.push_back(&stage);
+    if (stage.kind == StageKind::Scan && !outputs_.contains(&stage)) orient(stage);
     if (stage.kind != StageKind::Map || outputs_.contains(&stage))
       return addSites(rootsOf(stage), {{stage.id, &stage}});
     orient(stage);
@@ -258,7 +260,7 @@ class Fusion {
 
   void rebuild(const Stage& stage, Substitution& fused) {
     Stage result = stage;
-    result.axes = axesOf(stage);
+    if (stage.kind == StageKind::Map) result.axes = axesOf(stage);
     result.body = fused(liveBody(stage));
     if (stage.kind == StageKind::Map) result.body = mergeSiblingReductions(graph_, result.body, result.axes);
     if (components_.contains(&stage)) result.element = typeOf(result.body);
@@ -266,6 +268,26 @@ class Fusion {
     const Term table = outputs_.contains(&stage) ? Term() : tableOf(graph_, result);
     if (table) result = {.kind = StageKind::Source, .name = stage.name, .element = table.type(), .term = table};
     rebuilt_[&stage] = &graph_.add(std::move(result));
+    if (stage.kind == StageKind::Scan && orders_.contains(&stage)) turnScan(stage);
+  }
+
+  /// A scan's position is its last axis. One that runs down the columns of its input is stored as that input is.
+  void turnScan(const Stage& original) {
+    const Stage& scan = *rebuilt_.at(&original);
+    const std::vector<Axis> axes = axesOf(original);
+    const Reduction& reduction = scan.reduction();
+    const auto followsLast = [&](Expr read) {
+      return !read->sizes.empty() && mentions(read->sizes.back(), axes.back().symbol);
+    };
+    if (std::ranges::none_of(nodesOf(reduction.elements, NodeKind::Read), followsLast)) {
+      orders_.erase(&original);
+      return;
+    }
+    rebuilt_[&original] = &graph_.add({.kind = StageKind::Turned,
+                                       .name = scan.name,
+                                       .axes = axes,
+                                       .body = graph_.reads(scan, indicesOf(scan.axes), reduction.initial),
+                                       .element = scan.element});
   }
 
   Graph& graph_;

@@ -110,6 +110,7 @@ enum class StageKind {
   Opaque,   ///< The value of `term`, which has no normal form, with its free variables bound to `captures`
   Map,      ///< `body` at each point of `axes`
   Scan,     ///< The last axis is how far the one `Reduce` in `body` has got, inclusive
+  Turned,   ///< A `Map` that only reads one scan with its axes in another order, which is how that scan is best stored
   ByIndex,  ///< The last axis is a bin, and the one `Reduce` in `body` takes the elements with that key
 };
 
