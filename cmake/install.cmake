@@ -42,7 +42,6 @@ set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "compiler for array programs, for OpenCL, 
 set(CPACK_PACKAGE_DESCRIPTION "The rise command, the C++ library, and the runtime of generated C libraries.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 # These are loaded on demand, so no library names them.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "ocl-icd-libopencl1 | libopencl1")
 if(TARGET rise_clang)
