@@ -146,6 +146,8 @@ int Context::deviceIndex() const { return state_->info != nullptr ? static_cast<
 
 std::string tuningFileOf(const std::string& path) { return tuningFileFor(path); }
 
+void configureDrivers() { rise_configure_drivers(); }
+
 const char* version() { return RISE_VERSION; }
 
 }  // namespace v1

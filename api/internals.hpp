@@ -13,7 +13,7 @@ namespace rise {
 inline namespace v1 {
 
 struct Context::State {
-  State(Backend backend, std::string selector);
+  State(Backend backend, std::string chosen);
 
   /// Holds the context for one piece of work on this stream.
   std::unique_lock<std::mutex> enter(Stream stream);

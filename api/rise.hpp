@@ -292,6 +292,10 @@ std::string show(Form form, const std::vector<SourceFile>& files, const CompileO
 /// The tuning file that the `rise` command uses for a program.
 std::string tuningFileOf(const std::string& path);
 
+/// Sets the environment variables that make drivers faster, unless they are set. That changes the whole process: call
+/// it before the first context is made, while no other thread reads the environment.
+void configureDrivers();
+
 /// `0.1.0`
 const char* version();
 

@@ -9,8 +9,16 @@ namespace {
 
 using namespace llvm::orc;
 
-/// All that a kernel may call. They are searched by name, so another OpenMP runtime in the process does not interfere.
-constexpr std::array libraries = {RISE_OPENMP_LIBRARY, "libm.so.6", "libmvec.so.1", "libgcc_s.so.1"};
+/// libomp calls its own functions by name, and crashes if a copy that the whole process sees answers. So such a copy,
+/// LLVM's or Intel's, serves in its place. GNU's library has other names, and does not interfere.
+const char* openMpLibrary() {
+  Dl_info found{};
+  const void* fork = dlsym(RTLD_DEFAULT, "__kmpc_fork_call");
+  return fork != nullptr && dladdr(fork, &found) != 0 ? found.dli_fname : RISE_OPENMP_LIBRARY;
+}
+
+/// `__kmpc_dispatch_deinit`, which does nothing on a host, and which libraries before LLVM 19 lack.
+void endLoop(void* /*place*/, int /*thread*/) {}
 
 class Code final : public runtime::host::LoadedCode {
  public:
@@ -35,13 +43,17 @@ class Code final : public runtime::host::LoadedCode {
     jit_ = std::move(*made);
     jit_->getExecutionSession().setErrorReporter(
         [this](llvm::Error error) { trouble_ += llvm::toString(std::move(error)) + "\n"; });
-    for (const char* name : libraries) {
+    // All that a kernel may call.
+    for (const char* name : {openMpLibrary(), "libm.so.6", "libmvec.so.1", "libgcc_s.so.1"}) {
       // ORC's own loader would show a library's names to the whole process.
-      void* handle = dlopen(name, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+      void* handle = dlopen(name, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
       if (handle == nullptr) continue;
       jit_->getMainJITDylib().addGenerator(
           std::make_unique<DynamicLibrarySearchGenerator>(llvm::sys::DynamicLibrary(handle), '\0'));
     }
+    const ExecutorSymbolDef ending(ExecutorAddr::fromPtr(&endLoop), llvm::JITSymbolFlags::Exported);
+    auto own = absoluteSymbols({{jit_->mangleAndIntern("__kmpc_dispatch_deinit"), ending}});
+    if (llvm::Error error = jit_->getMainJITDylib().define(std::move(own))) return error;
     return jit_->addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(object));
   }
 

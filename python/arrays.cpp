@@ -149,7 +149,7 @@ nb::tuple tupleOf(const Lengths& shape) {
 nb::object toNumpy(const Array& array) { return exported<nb::numpy>(array, array.share(), host); }
 
 void bindArrays(nb::module_& module) {
-  nb::class_<View>(module, "View");
+  const nb::class_<View> opaque(module, "View");
   module.def("view", &View::of);
 
   const auto dtypeOf = [](const OwnedArray& self) {

@@ -217,6 +217,7 @@ void bindTools(nb::module_& module) {
     return withoutGil([&] { return show(form, sources, options, target, device); });
   });
   module.def("tuning_file_of", [](const nb::bytes& path) { return bytesOf(tuningFileOf(textOf(path))); });
+  module.def("configure_drivers", configureDrivers);
   module.def("version", version);
 }
 

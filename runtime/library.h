@@ -47,7 +47,7 @@ void rise_library_launch(rise_library* library, size_t kernel, const int64_t gro
 rise_status rise_library_end(rise_library* library, const char* const* places);
 
 static inline rise_argument rise_integer(int64_t value) {
-  const rise_argument argument = {RISE_INTEGER, NULL, value};
+  const rise_argument argument = {RISE_INTEGER, NULL, value};  // NOLINT(modernize-use-nullptr): it is C
   return argument;
 }
 

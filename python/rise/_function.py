@@ -40,8 +40,12 @@ class _Drivers:
 
     def load(self, target: str) -> None:
         self.check(target)
-        if target in ("opencl", "cuda"):
+        if target in ("opencl", "cuda") and target not in self.loaded:
+            _native.configure_drivers()
             self.loaded.add(target)
+        if target == "c":
+            # LLVM's and Intel's OpenMP abort on finding a second copy, as under conda. Ours serves only our kernels.
+            os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "TRUE")
 
 
 drivers = _Drivers()

@@ -1,8 +1,11 @@
 """Errors, threads, processes, and the compiler's other tools."""
 
 import multiprocessing
+import os
 import pickle
 import re
+import shutil
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -149,3 +152,20 @@ def test_the_manual_runs(cpu_target):
     code = "".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL))
     assert "assert" in code
     exec(code.replace('target="c"', f'target="{cpu_target}"'), {})
+
+
+def test_the_c_target_stands_beside_another_copy_of_openmp(tmp_path):
+    libraries = sorted(Path("/usr/lib").glob("llvm-*/lib/libomp.so.5"))
+    if not libraries:
+        pytest.skip("LLVM's OpenMP library is not installed")
+    script = f"""
+import ctypes, sys, numpy, rise
+double = rise.compile({DOUBLE!r}, target="c", generic=True)
+if sys.argv[2] == "after":
+    double([1])
+assert ctypes.CDLL(sys.argv[1], ctypes.RTLD_GLOBAL).omp_get_max_threads() > 0
+assert (double(numpy.ones(1 << 22, "f4")) == 2).all()"""
+    copy = shutil.copy(libraries[-1], tmp_path / "libiomp5.so")
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("KMP_")}
+    for order in ("before", "after"):
+        subprocess.run([sys.executable, "-c", script, copy, order], env=environment, check=True)
