@@ -17,13 +17,30 @@ namespace {
 
 using runtime::host::Translation;
 
-/// As Clang's front end takes them, without its driver.
-std::vector<std::string> processorArguments() {
+/// Those of every translation, as Clang's front end takes them, without its driver.
+std::vector<std::string> commonArguments() {
   std::vector<std::string> features;
   for (const auto& feature : llvm::sys::getHostCPUFeatures())
     features.push_back((feature.second ? "+" : "-") + feature.first().str());
   std::ranges::sort(features);
-  std::vector<std::string> arguments = {"-triple", llvm::sys::getProcessTriple(), "-target-cpu",
+  std::vector<std::string> arguments = {"-O2",
+                                        "-vectorize-loops",
+                                        "-vectorize-slp",
+                                        "-funroll-loops",
+                                        "-Wno-everything",
+                                        "-Werror=return-type",
+                                        "-Werror=implicit-function-declaration",
+                                        "-ffp-contract=on",
+                                        "-mprefer-vector-width=512",
+                                        "-ferror-limit",
+                                        "5",
+                                        "-mrelocation-model",
+                                        "pic",
+                                        "-pic-level",
+                                        "2",
+                                        "-triple",
+                                        llvm::sys::getProcessTriple(),
+                                        "-target-cpu",
                                         llvm::sys::getHostCPUName().str()};
   for (const std::string& feature : features) arguments.insert(arguments.end(), {"-target-feature", feature});
   return arguments;
@@ -46,34 +63,19 @@ class Compiler final : public runtime::host::Clang {
     llvm::InitializeNativeTargetAsmParser();
   }
 
-  std::string identity() const override { return CLANG_VERSION_STRING " " + llvm::join(processor_, " "); }
+  std::string identity() const override { return CLANG_VERSION_STRING " " + llvm::join(common_, " "); }
 
   Translation translate(rise_target target, const std::string& source, const std::vector<std::string>& options,
                         rise_form form) const override {
     const char* file = target == RISE_C ? "kernels.c" : "kernels.cl";
-    std::vector<const char*> arguments = {"-O2",
-                                          "-vectorize-loops",
-                                          "-vectorize-slp",
-                                          "-funroll-loops",
-                                          "-Wno-everything",
-                                          "-Werror=return-type",
-                                          "-Werror=implicit-function-declaration",
-                                          "-ffp-contract=on",
-                                          "-mprefer-vector-width=512",
-                                          "-ferror-limit",
-                                          "5",
-                                          "-mrelocation-model",
-                                          "pic",
-                                          "-pic-level",
-                                          "2",
-                                          file};
+    std::vector<const char*> arguments = {file};
     if (target == RISE_C) {
       arguments.insert(arguments.end(), {"-std=c11", "-fopenmp", "-fgnuc-version=4.2.1"});
     } else {
       arguments.insert(arguments.end(),
                        {"-finclude-default-header", "-fdeclare-opencl-builtins", "-isystem", RISE_CLANG_HEADERS});
     }
-    for (const auto* list : {&processor_, &options}) {
+    for (const auto* list : {&common_, &options}) {
       for (const std::string& argument : *list) arguments.push_back(argument.c_str());
     }
 
@@ -98,7 +100,7 @@ class Compiler final : public runtime::host::Clang {
   std::unique_ptr<runtime::host::LoadedCode> load(const std::string& object) const override { return link(object); }
 
  private:
-  std::vector<std::string> processor_ = processorArguments();
+  std::vector<std::string> common_ = commonArguments();
   mutable std::mutex mutex_;
 };
 

@@ -1,13 +1,14 @@
 // A file is a checksum of the rest on a line, then the key, a zero byte, the log, a zero byte and the binary.
 #include "runtime/cache.hpp"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdlib>
-#include <fstream>
-#include <sstream>
 #include <string_view>
+
+#include "runtime/new_file.hpp"
 
 namespace rise::runtime {
 namespace {
@@ -15,6 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t fileCount = 4096;
+constexpr off_t mostFileBytes = off_t{1} << 28;
 
 fs::path cacheFolder() {
   if (const char* folder = std::getenv("RISE_CACHE_DIR")) return folder;
@@ -32,25 +34,31 @@ bool prepare(const fs::path& folder) {
   return access(folder.c_str(), W_OK) == 0;
 }
 
-/// Makes a file of a new name, which goes on from `stem`, and gives that name; an empty one after a failure.
-std::string writeNewFile(const std::string& stem, const std::string& extension, const std::string& contents) {
-  std::string name = stem + "XXXXXX" + extension;
-  const int descriptor = mkstemps(name.data(), static_cast<int>(extension.size()));
-  if (descriptor < 0) return {};
-  close(descriptor);
-  std::ofstream file(name, std::ios::binary);
-  file << contents;
-  file.close();
-  if (file) return name;
-  unlink(name.c_str());
-  return {};
+/// Only its owner may read it. Says whether it was written.
+bool replaceFile(const fs::path& path, const std::string& contents) try {
+  NewFile file(path.parent_path(), fs::perms::owner_read | fs::perms::owner_write);
+  file.append(contents);
+  file.finish();
+  file.replace(path);
+  return true;
+} catch (const std::system_error&) {
+  return false;
 }
 
-bool replaceFile(const fs::path& path, const std::string& contents) {
-  const std::string temporary = writeNewFile(path.string() + ".", "", contents);
-  if (std::rename(temporary.c_str(), path.c_str()) == 0) return true;
-  unlink(temporary.c_str());
-  return false;
+/// What the cache holds gets run, so this is empty unless it is a plain file that only this user can have written.
+std::string readOwnFile(const fs::path& path) {
+  // Opening a pipe would wait for a writer.
+  const int descriptor = open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+  if (descriptor < 0) return {};
+  struct stat status = {};
+  std::string contents;
+  if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && status.st_uid == geteuid() &&
+      (status.st_mode & (S_IWGRP | S_IWOTH)) == 0 && status.st_nlink <= 1 && status.st_size <= mostFileBytes) {
+    contents.resize(status.st_size);
+    if (read(descriptor, contents.data(), contents.size()) != status.st_size) contents.clear();
+  }
+  close(descriptor);
+  return contents;
 }
 
 }  // namespace
@@ -63,11 +71,10 @@ CacheEntry::CacheEntry(const Device& device, const std::string& options, const s
 }
 
 std::optional<BuiltProgram> CacheEntry::load() const {
-  std::ifstream file(path_, std::ios::binary);
-  std::string checksum;
-  std::ostringstream rest;
-  if (!std::getline(file, checksum) || !(rest << file.rdbuf())) return std::nullopt;
-  std::string_view contents = rest.view();
+  const std::string file = readOwnFile(path_);
+  const std::string checksum = file.substr(0, file.find('\n'));
+  if (checksum.size() == file.size()) return std::nullopt;
+  std::string_view contents = std::string_view(file).substr(checksum.size() + 1);
   // Drivers crash on a damaged binary rather than refuse it.
   if (checksum != std::to_string(hashOf(contents)) || !contents.starts_with(key_)) return std::nullopt;
   contents.remove_prefix(key_.size());
@@ -93,8 +100,8 @@ fs::path keepSource(const std::string& source, const std::string& extension) {
   fs::path path = cacheFolder() / ("failed-" + std::to_string(hashOf(source) % fileCount) + extension);
   if (prepare(path.parent_path()) && replaceFile(path, source)) return path;
   std::error_code failure;
-  const fs::path folder = fs::temp_directory_path(failure);
-  return failure ? "" : writeNewFile(folder / "rise-failed-", extension, source);
+  path = fs::temp_directory_path(failure) / (freshName("rise-failed-") + extension);
+  return !failure && replaceFile(path, source) ? path : "";
 }
 
 }  // namespace rise::runtime

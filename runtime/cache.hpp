@@ -1,4 +1,5 @@
-// Built kernels on disk. The cache only ever saves time: whatever goes wrong with it counts as a miss.
+// Built kernels on disk. The cache only ever saves time: whatever goes wrong with it counts as a miss. So does
+// a file that another user could have written.
 #pragma once
 
 #include <filesystem>

@@ -7,7 +7,6 @@
 #include <cstdio>
 #include <cstring>
 #include <memory>
-#include <random>
 
 #include "core/diagnostic.hpp"
 
@@ -16,6 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr fs::perms usualPermissions{0666};
+
 struct CloseFile {
   void operator()(std::FILE* file) const { std::fclose(file); }
 };
@@ -23,6 +24,13 @@ using OpenFile = std::unique_ptr<std::FILE, CloseFile>;
 
 [[noreturn]] void cannotWrite(const fs::path& path, std::string_view reason) {
   userError({}, fmt::format("cannot write {}: {}", path.string(), reason));
+}
+
+template <class Work>
+void writing(const fs::path& path, const Work& work) try {
+  work();
+} catch (const std::system_error& error) {
+  cannotWrite(path, error.code().message());
 }
 
 }  // namespace
@@ -47,9 +55,7 @@ Bytes readFile(const fs::path& path) {
   return bytes;
 }
 
-PendingFiles::~PendingFiles() {
-  for (const File& file : files_) unlink(file.temporary.c_str());
-}
+PendingFiles::File::File(fs::path path) : place(std::move(path)), contents(place.parent_path(), usualPermissions) {}
 
 fs::path PendingFiles::placeFor(const fs::path& path) {
   std::error_code error;
@@ -67,25 +73,16 @@ fs::path PendingFiles::placeFor(const fs::path& path) {
 }
 
 void PendingFiles::add(const fs::path& path, std::initializer_list<std::string_view> parts) {
-  const fs::path place = placeFor(path);
-  const fs::path temporary = place.parent_path() / fmt::format(".rise-{}-{:x}", getpid(), std::random_device()());
-  OpenFile file(std::fopen(temporary.c_str(), "wbx"));
-  if (!file) cannotWrite(path, std::strerror(errno));
-  files_.push_back({temporary, place});
-  // Not every file system has permissions to keep.
-  std::error_code ignored;
-  if (fs::exists(place)) fs::permissions(temporary, fs::status(place).permissions(), ignored);
-  for (const std::string_view part : parts) {
-    if (!part.empty() && std::fwrite(part.data(), part.size(), 1, file.get()) != 1)
-      cannotWrite(path, std::strerror(errno));
-  }
-  if (std::fclose(file.release()) != 0) cannotWrite(path, std::strerror(errno));
+  writing(path, [&] {
+    const File& file = files_.emplace_back(placeFor(path));
+    if (fs::exists(file.place)) file.contents.setPermissions(fs::status(file.place).permissions());
+    for (const std::string_view part : parts) file.contents.append(part);
+  });
 }
 
 void PendingFiles::commit() {
-  for (const File& file : files_) {
-    if (std::rename(file.temporary.c_str(), file.place.c_str()) != 0) cannotWrite(file.place, std::strerror(errno));
-  }
+  for (File& file : files_) writing(file.place, [&] { file.contents.finish(); });
+  for (File& file : files_) writing(file.place, [&] { file.contents.replace(file.place); });
   files_.clear();
 }
 

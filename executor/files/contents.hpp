@@ -3,10 +3,13 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <list>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "runtime/new_file.hpp"
 
 namespace rise {
 
@@ -22,15 +25,10 @@ Bytes readFile(const std::filesystem::path& path);
 /// The error for a file whose contents are at fault.
 [[noreturn]] void cannotRead(const std::string& name, std::string_view reason);
 
-/// Files that take their places together. Until `commit`, each is a temporary beside its place, so a failure leaves
-/// what was there before.
+/// Files that take their places together. Until `commit` they have no names, so a failure or a kill leaves what was
+/// there before.
 class PendingFiles {
  public:
-  PendingFiles() = default;
-  PendingFiles(const PendingFiles&) = delete;
-  PendingFiles& operator=(const PendingFiles&) = delete;
-  ~PendingFiles();
-
   /// Throws where `add` is certain to, and gives the file that the path leads to.
   static std::filesystem::path placeFor(const std::filesystem::path& path);
 
@@ -40,10 +38,12 @@ class PendingFiles {
 
  private:
   struct File {
-    std::filesystem::path temporary;
+    explicit File(std::filesystem::path path);
+
     std::filesystem::path place;
+    runtime::NewFile contents;
   };
-  std::vector<File> files_;
+  std::list<File> files_;
 };
 
 }  // namespace rise

@@ -28,7 +28,7 @@ class LoadedCode {
 class Clang {
  public:
   virtual ~Clang() = default;
-  /// Its version, and the processor that it compiles for.
+  /// Its version, its own options, and the processor that it compiles for.
   virtual std::string identity() const = 0;
   /// `target` is `RISE_C` or `RISE_OPENCL`.
   virtual Translation translate(rise_target target, const std::string& source, const std::vector<std::string>& options,

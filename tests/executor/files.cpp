@@ -157,3 +157,15 @@ TEST_CASE("outputs appear together or not at all", "[executor][outputs]") {
   CHECK(std::filesystem::status(first).permissions() == std::filesystem::perms{0600});
   CHECK(folder.count() == 3);
 }
+
+TEST_CASE("files that are being written have no names, so a kill leaves none behind", "[executor][outputs]") {
+  const Folder folder;
+  PendingFiles files;
+  files.add(folder.write("first", "earlier"), {"later"});
+  files.add(folder.path() / "second", {"two ", "parts"});
+  CHECK(folder.count() == 1);
+  CHECK(folder.read("first") == "earlier");
+  files.commit();
+  CHECK(folder.count() == 2);
+  CHECK(folder.read("first") + ", " + folder.read("second") == "later, two parts");
+}

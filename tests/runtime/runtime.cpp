@@ -1,5 +1,8 @@
 #include "runtime/runtime.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <array>
 #include <future>
 #include <memory>
@@ -187,6 +190,29 @@ TEST_CASE_METHOD(Machine, "the cache tells options apart and survives damage", "
   CHECK(build());
   CHECK_FALSE(build(2));
   CHECK(run() == Values{22, 21, 24, 23});
+}
+
+TEST_CASE_METHOD(Machine, "the cache runs nothing that another user could have written", "[runtime][cache]") {
+  namespace fs = std::filesystem;
+  CHECK_FALSE(build());
+  const fs::path file = fs::directory_iterator(cache.path())->path();
+  const Folder elsewhere;
+  const fs::path other = elsewhere.path() / "other";
+  const auto isReplaced = [&] { return !build() && build() && run() == added; };
+
+  for (const fs::perms writer : {fs::perms::group_write, fs::perms::others_write}) {
+    fs::permissions(file, writer, fs::perm_options::add);
+    CHECK(isReplaced());
+  }
+  // Only root can give a file away.
+  if (chown(file.c_str(), geteuid() + 1, -1) == 0) CHECK(isReplaced());
+  fs::rename(file, other);
+  fs::create_symlink(other, file);
+  CHECK(isReplaced());
+  fs::remove(file);
+  REQUIRE(mkfifo(file.c_str(), S_IRWXU) == 0);
+  CHECK(isReplaced());
+  CHECK(cache.count() == 1);
 }
 
 TEST_CASE_METHOD(Machine, "a cache that cannot be written does no harm", "[runtime][cache]") {
