@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <cfenv>
 #include <cstring>
 #include <future>
 
@@ -26,6 +27,8 @@ void onLargeStack(const std::function<void()>& work) {
   Task task(work);
   auto outcome = task.get_future();
   const auto start = [](void* argument) -> void* {
+    // Constants are folded, and programs interpreted, whatever rounding the caller has set.
+    std::fesetenv(FE_DFL_ENV);
     (*static_cast<Task*>(argument))();
     return nullptr;
   };

@@ -78,7 +78,9 @@ struct rise_call {
           array.bytes == other.array.bytes && isAligned(array)) {
         return argumentFor(other.buffer);
       }
-      isAliased = role == Role::Output;
+      // PoCL's buffer is that very memory, so reading it through two does no harm.
+      isAliased = isAliased || role == Role::Output ||
+                  (other.wrapper && device.target == RISE_OPENCL && context.device->platform != poclName);
     }
     Binding& binding = bindings.emplace_back(Binding{array, role});
     const bool isReachable = array.place != RISE_ON_HOST || device.shares_host_memory != 0;

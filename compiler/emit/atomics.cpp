@@ -57,7 +57,9 @@ bool KernelPrinter::printNative(const AtomicUpdate& update) {
   const Text target = pointer(update.address, dialect_.valueType(type));
   std::optional<std::string> statement;
   if (isFloat(type)) {
-    if (compute->primitive == Primitive::Add) statement = dialect_.addToFloat(spaceOf(update.address), target, value);
+    // NVIDIA's own addition flushes denormals in global memory.
+    if (compute->primitive == Primitive::Add && dialect_.target().floatMode != FloatMode::Strict)
+      statement = dialect_.addToFloat(spaceOf(update.address), target, value);
   } else if (const auto old = dialect_.update(compute->primitive, type, target, value)) {
     statement = old->code + ";";
   }

@@ -172,11 +172,8 @@ class OpenCl final : public Dialect {
     frame.lines.add(fmt::format("__kernel __attribute__((reqd_work_group_size({}, {}, {})))", x, y, z));
     frame.lines.open(signature("void " + frame.kernel.name, frame.parameters, "restrict"));
     frame.printSizes({frame.kernel.sizes.begin(), frame.kernel.sizes.end()});
-    for (const loops::WorkItemId& id : frame.kernel.ids) {
-      using enum loops::LoopKind;
-      const char* kind = id.kind == Global ? "global" : id.kind == Local ? "local" : "group";
-      frame.lines.add(frame.indices.declare(id.symbol, fmt::format("get_{}_id({})", kind, id.dimension)));
-    }
+    for (const loops::WorkItemId& id : frame.kernel.ids)
+      frame.lines.add(frame.indices.declare(id.symbol, valueOf(id, frame)));
     frame.printBody();
     frame.lines.close();
   }
@@ -186,6 +183,15 @@ class OpenCl final : public Dialect {
     return inlining == Inlining::Always  ? "__attribute__((always_inline)) "
            : inlining == Inlining::Never ? "__attribute__((noinline, cold)) "
                                          : "";
+  }
+
+  static std::string valueOf(const loops::WorkItemId& id, const KernelFrame& frame) {
+    const auto query = [&](const char* kind) { return fmt::format("get_{}_id({})", kind, id.dimension); };
+    if (id.kind != loops::LoopKind::Global) return query(id.kind == loops::LoopKind::Local ? "local" : "group");
+    if (frame.indices.scalarType() == ScalarType::I32) return query("global");
+    // A driver may work the global number out in 32 bits.
+    return fmt::format("({}){} * {} + {}", frame.indices.type(), query("group"),
+                       frame.kernel.workGroupSize[id.dimension], query("local"));
   }
 
   void enable(const std::string& capability, const std::string& extension) {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cfenv>
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
@@ -40,6 +41,40 @@ struct Event final : rise_event {
   Interval interval{};
 };
 
+/// While it lives, this thread rounds to the nearest and keeps denormals, and OpenMP's threads follow it. A library
+/// that was built with `-ffast-math` turns denormals off for whoever loads it.
+#ifdef __x86_64__
+class UsualFloats : Pinned {
+ public:
+  UsualFloats() {
+    if (isUnusual()) __builtin_ia32_ldmxcsr(usual);
+  }
+  ~UsualFloats() override {
+    if (isUnusual()) __builtin_ia32_ldmxcsr(callers_);
+  }
+
+ private:
+  static constexpr unsigned usual = 0x1f80;
+  static constexpr unsigned raisedFlags = 0x3f;
+
+  bool isUnusual() const { return (callers_ & ~raisedFlags) != usual; }
+
+  unsigned callers_ = __builtin_ia32_stmxcsr();
+};
+#else
+class UsualFloats : Pinned {
+ public:
+  UsualFloats() {
+    std::fegetenv(&callers_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  ~UsualFloats() override { std::fesetenv(&callers_); }
+
+ private:
+  std::fenv_t callers_{};
+};
+#endif
+
 class Kernel final : public rise_kernel {
  public:
   Kernel(rise_context* context, std::string name, Function function)
@@ -48,6 +83,7 @@ class Kernel final : public rise_kernel {
   std::unique_ptr<rise_event> launch(std::span<const rise_argument> arguments, const rise_range& /*range*/,
                                      Timing timing) override {
     auto event = timing == Timing::On ? std::make_unique<Event>() : nullptr;
+    const UsualFloats floats;
     if (event) event->interval.start = now();
     function_(pointers_.to(arguments).data());
     if (event) event->interval.end = now();
