@@ -119,7 +119,8 @@ struct Function::State {
   }
 
   /// The caller holds the context.
-  void run(const Prepared& known, std::span<const Input> inputs, std::span<const Output> outputs) {
+  void run(const Prepared& known, std::span<const Input> inputs, std::span<const Output> outputs,
+           const StopCheck& stop) {
     if (!call) return interpret(known, inputs, outputs);
     Launches& launches = *known.launches;
     std::vector<Tensor> copies;
@@ -138,7 +139,7 @@ struct Function::State {
         const Location to = Internals::locationOf(outputs[index]);
         launches.bind(call.get(), position++, outputNames[index].c_str(), to.place, to.memory);
       }
-      launches.queue(call.get());
+      launches.queue(call.get(), {}, stop);
     } catch (...) {
       rise_call_abandon(call.get());
       throw;
@@ -208,23 +209,25 @@ Function compileModule(const std::shared_ptr<Context::State>& context, const std
   });
 }
 
-std::vector<Array> Function::call(const std::vector<Input>& inputs, Memory results, Stream stream) const {
+std::vector<Array> Function::call(const std::vector<Input>& inputs, Memory results, Stream stream,
+                                  const StopCheck& stop) const {
   return publicly([&] {
     const auto known = state_->ready(inputs);
     const auto lock = state_->context->enter(stream);
     std::vector<Array> arrays = mapped(
         known->results, [&](const ArrayType& type) { return Internals::newArray(state_->context, type, results); });
-    state_->run(*known, inputs, std::vector<Output>(arrays.begin(), arrays.end()));
+    state_->run(*known, inputs, std::vector<Output>(arrays.begin(), arrays.end()), stop);
     return arrays;
   });
 }
 
-void Function::callInto(const std::vector<Input>& inputs, const std::vector<Output>& outputs, Stream stream) const {
+void Function::callInto(const std::vector<Input>& inputs, const std::vector<Output>& outputs, Stream stream,
+                        const StopCheck& stop) const {
   publicly([&] {
     const auto known = state_->ready(inputs);
     checkOutputs(outputs, known->results);
     const auto lock = state_->context->enter(stream);
-    state_->run(*known, inputs, outputs);
+    state_->run(*known, inputs, outputs, stop);
   });
 }
 

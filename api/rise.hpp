@@ -216,6 +216,10 @@ struct SourceFile {
   std::string text;
 };
 
+/// Is asked at each round of a loop of kernels, such as a long `iterate`. True ends the call with an `Error`, and
+/// leaves its outputs undefined. It must not use the context.
+using StopCheck = std::function<bool()>;
+
 /// A compiled entry. A call takes one input for each parameter, and has one result for each array or scalar in the
 /// entry's result.
 ///
@@ -228,8 +232,10 @@ class Function {
   std::vector<Array> operator()(const Inputs&... inputs) const {
     return call({Input(inputs)...}, Memory::Device);
   }
-  std::vector<Array> call(const std::vector<Input>& inputs, Memory results, Stream stream = nullptr) const;
-  void callInto(const std::vector<Input>& inputs, const std::vector<Output>& outputs, Stream stream = nullptr) const;
+  std::vector<Array> call(const std::vector<Input>& inputs, Memory results, Stream stream = nullptr,
+                          const StopCheck& stop = {}) const;
+  void callInto(const std::vector<Input>& inputs, const std::vector<Output>& outputs, Stream stream = nullptr,
+                const StopCheck& stop = {}) const;
   /// It compiles nothing, and reads only the inputs' shapes and each `nat`.
   std::vector<ArrayType> resultTypes(const std::vector<Input>& inputs) const;
 

@@ -1,6 +1,7 @@
 #include "executor/execution.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <climits>
 #include <variant>
 
@@ -109,6 +110,34 @@ struct Launches::Step {
   std::variant<Launch, Swap, Loop, Branch> action;
 };
 
+/// Stops a host loop when asked to. What is queued cannot be taken back, so it keeps the queue of a slow loop short.
+class Launches::Watch {
+ public:
+  Watch(rise_context* context, const std::function<bool()>& mustStop) : context_(context), mustStop_(mustStop) {}
+
+  void beforeRound() {
+    if (!mustStop_) return;
+    if (mustStop_()) userError({}, "the call was stopped");
+    if (rounds_ == 0) start_ = Clock::now();
+    if (++rounds_ < fewestWaiting || rounds_ % batch_ != 0) return;
+    throwIfFailed(rise_context_finish(context_));
+    const Clock::time_point now = Clock::now();
+    if (now - std::exchange(start_, now) < patience) batch_ *= 2;
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::milliseconds patience{100};
+  /// A loop of fewer rounds never waits for the device.
+  static constexpr std::int64_t fewestWaiting = 128;
+
+  rise_context* context_;
+  const std::function<bool()>& mustStop_;
+  std::int64_t rounds_ = 0;
+  std::int64_t batch_ = 32;
+  Clock::time_point start_;
+};
+
 Launches::Launches(const Executable& executable, const SizeValues& sizes) : executable_(executable) {
   const loops::Plan& plan = executable.plan();
   checkRequirements(plan.requirements, sizes);
@@ -175,24 +204,26 @@ void Launches::bind(rise_call* call, std::size_t position, const char* name, ris
   array.argument = add(call, {name, place, memory, array.bytes, array.alignment});
 }
 
-void Launches::queue(rise_call* call, const LaunchObserver& observer) {
+void Launches::queue(rise_call* call, const LaunchObserver& observer, const std::function<bool()>& mustStop) {
   if (rise_call_has_failed(call) != 0) end(call);
-  run(steps_, call, observer);
+  Watch watch(executable_.context(), mustStop);
+  run(steps_, call, observer, watch);
 }
 
-void Launches::run(std::vector<Step>& steps, rise_call* call, const LaunchObserver& observer) {
+void Launches::run(std::vector<Step>& steps, rise_call* call, const LaunchObserver& observer, Watch& watch) {
   const Overloaded perform{[&](Launch& step) { launch(step, call, observer); },
                            [&](Step::Swap& swap) { rise_call_swap(call, swap.first, swap.second); },
                            [&](Step::Loop& loop) {
                              const std::int64_t end = evaluate(loop.end, indices_);
                              for (std::int64_t index = evaluate(loop.begin, indices_); index < end; ++index) {
                                indices_[loop.index] = index;
-                               run(loop.body, call, observer);
+                               watch.beforeRound();
+                               run(loop.body, call, observer, watch);
                              }
                            },
                            [&](Step::Branch& branch) {
                              run(evaluate(branch.condition, indices_) ? branch.whenTrue : branch.whenFalse, call,
-                                 observer);
+                                 observer, watch);
                            }};
   for (Step& step : steps) std::visit(perform, step.action);
 }

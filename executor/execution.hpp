@@ -61,8 +61,9 @@ class Launches {
   /// Gives the call its next array: each input in order, then each output.
   void bind(rise_call* call, std::size_t position, const char* name, rise_place place, const void* memory);
   std::uint64_t bytesAt(std::size_t position) const { return arrays_[position].bytes; }
-  /// Queues every launch of one run. After a failure it ends the call, and throws.
-  void queue(rise_call* call, const LaunchObserver& observer = {});
+  /// Queues every launch of one run. After a failure it ends the call, and throws. It also throws where
+  /// `mustStop`, which it asks at each round of a host loop, says so.
+  void queue(rise_call* call, const LaunchObserver& observer = {}, const std::function<bool()>& mustStop = {});
   /// Ends the call, and throws where it or an index check has failed.
   void end(rise_call* call, const Span& span = {}) const;
 
@@ -74,10 +75,11 @@ class Launches {
   };
   struct Step;
   struct Launch;
+  class Watch;
 
   std::vector<Step> prepare(const loops::Block& block, const SizeSubstitution& sizes) const;
   Launch prepareLaunch(std::size_t index, const SizeSubstitution& sizes) const;
-  void run(std::vector<Step>& steps, rise_call* call, const LaunchObserver& observer);
+  void run(std::vector<Step>& steps, rise_call* call, const LaunchObserver& observer, Watch& watch);
   void launch(Launch& launch, rise_call* call, const LaunchObserver& observer);
 
   const Executable& executable_;

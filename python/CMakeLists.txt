@@ -6,7 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 # nanobind's own sources are not held to the project's warnings.
 get_directory_property(warnings COMPILE_OPTIONS)
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
-nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS module.cpp arrays.cpp)
+nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS module.cpp arrays.cpp ctrl_c.cpp)
 target_compile_options(_native PRIVATE ${warnings})
 target_link_libraries(_native PRIVATE rise::rise)
 

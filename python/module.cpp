@@ -7,6 +7,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "arrays.hpp"
+#include "ctrl_c.hpp"
 
 namespace rise::python {
 namespace {
@@ -40,6 +41,27 @@ auto withoutGil(const Work& work) {
   return work();
 }
 
+/// Where Python's handler of Ctrl-C raises nothing, the call starts again.
+template <class Call>
+auto interruptibly(const Call& call) {
+  while (true) {
+    {
+      CtrlC key;
+      try {
+        return withoutGil([&] {
+          return call([&] {
+            key.listen();
+            return key.wasPressed();
+          });
+        });
+      } catch (const Error&) {
+        if (!key.wasPressed()) throw;
+      }
+    }
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  }
+}
+
 std::string textOf(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
 std::vector<SourceFile> filesOf(const Files& files) {
@@ -70,8 +92,8 @@ nb::object call(const BoundFunction& self, const nb::tuple& objects, Results kin
   if (!inputs.take(objects, self.device, self.numpyType)) return nb::none();
   if (kind == Results::LikeInputs) kind = inputs.hasOwnedArray() ? Results::OnDevice : Results::Numpy;
   const Memory memory = kind == Results::OnDevice ? Memory::Device : Memory::Host;
-  const std::vector<Array> arrays =
-      withoutGil([&] { return self.function.call(inputs.all(), memory, pointerOf(stream)); });
+  const std::vector<Array> arrays = interruptibly(
+      [&](const StopCheck& stop) { return self.function.call(inputs.all(), memory, pointerOf(stream), stop); });
   const auto wrapped = [&](const Array& array) -> nb::object {
     if (kind != Results::Numpy) return resultOf(array, self.device);
     if (array.type().shape.empty()) return toNumpy(array)[nb::tuple()];
@@ -125,18 +147,21 @@ void bindFunction(nb::module_& module) {
            [](const BoundFunction& self, const nb::tuple& objects, const nb::tuple& places, std::uintptr_t stream) {
              const Inputs inputs = inputsOf(objects, self.device, self.numpyType);
              const std::vector<Output> outputs = outputsOf(places, self.device);
-             withoutGil([&] { self.function.callInto(inputs.all(), outputs, pointerOf(stream)); });
+             interruptibly([&](const StopCheck& stop) {
+               self.function.callInto(inputs.all(), outputs, pointerOf(stream), stop);
+             });
            })
       .def("call_at",
            [](const BoundFunction& self, const nb::tuple& objects, const std::vector<std::uintptr_t>& addresses,
               std::uintptr_t stream) {
              const Inputs inputs = inputsOf(objects, self.device, self.numpyType);
-             const nb::gil_scoped_release released;
-             std::vector<Output> outputs;
-             for (ArrayType& type : self.function.resultTypes(inputs.all())) {
-               outputs.emplace_back(std::move(type), pointerOf(addresses.at(outputs.size())), Memory::Device);
-             }
-             self.function.callInto(inputs.all(), outputs, pointerOf(stream));
+             interruptibly([&](const StopCheck& stop) {
+               std::vector<Output> outputs;
+               for (ArrayType& type : self.function.resultTypes(inputs.all())) {
+                 outputs.emplace_back(std::move(type), pointerOf(addresses.at(outputs.size())), Memory::Device);
+               }
+               self.function.callInto(inputs.all(), outputs, pointerOf(stream), stop);
+             });
            })
       .def("result_types",
            [](const BoundFunction& self, const nb::tuple& objects) {
