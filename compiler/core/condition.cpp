@@ -50,7 +50,9 @@ Condition Condition::join(Kind kind, const std::vector<Condition>& parts) {
     joined.parts_.push_back(part);
   };
   for (const Condition& part : parts) {
-    if (part.kind_ == kind) {
+    if (part.kind_ == kind && joined.parts_.empty()) {
+      joined.parts_ = part.parts_;
+    } else if (part.kind_ == kind) {
       std::ranges::for_each(part.parts_, add);
     } else if (part.isTrue() || part.isFalse()) {
       return part;

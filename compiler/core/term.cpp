@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "core/free_variables.hpp"
 #include "core/support.hpp"
 
 namespace rise {
@@ -28,7 +29,7 @@ struct Term::Node {
   int component = 0;
 
   // Derived from the above when the node is built.
-  std::vector<Symbol> freeVariables;
+  FreeVariables freeVariables;
   PrimitiveSet primitives;
   std::uint64_t count = 1;
   std::size_t hash = 0;
@@ -161,25 +162,22 @@ class Substitution {
 
 Term::Term(Node node) {
   constexpr std::uint64_t countLimit = std::uint64_t{1} << 62U;
-  node.freeVariables.clear();
   node.primitives.reset();
   node.count = 1;
   node.hash = combineHashes(static_cast<std::size_t>(node.kind), node.value ? node.value->hash() : node.component);
-  if (node.kind == TermKind::Variable) node.freeVariables = {node.symbol};
   if (node.kind == TermKind::Primitive) {
     node.primitives.set(static_cast<std::size_t>(node.primitive));
     node.hash = combineHashes(node.hash, static_cast<std::size_t>(node.primitive));
   }
   for (const Size& size : node.sizes) node.hash = combineHashes(node.hash, size.hash());
+  node.freeVariables = node.kind == TermKind::Variable ? FreeVariables(node.symbol) : FreeVariables();
   for (const Term& child : node.children) {
     const Symbol hidden = &child == &node.children.back() ? node.symbol : Symbol();
-    std::ranges::remove_copy(child.freeVariables(), std::back_inserter(node.freeVariables), hidden);
+    node.freeVariables = node.freeVariables.with(child.node_->freeVariables.without(hidden));
     node.primitives |= child.node_->primitives;
     node.count = std::min(node.count + child.nodeCount(), countLimit);
     node.hash = combineHashes(node.hash, child.hash());
   }
-  std::ranges::sort(node.freeVariables);
-  node.freeVariables.erase(std::unique(node.freeVariables.begin(), node.freeVariables.end()), node.freeVariables.end());
   node_ = std::make_shared<const Node>(std::move(node));
 }
 
@@ -270,7 +268,7 @@ int Term::arity() const { return foreign() ? static_cast<int>(foreign()->paramet
 const std::vector<Size>& Term::sizes() const { return node_->sizes; }
 AddressSpace Term::space() const { return node_->space; }
 int Term::component() const { return node_->component; }
-const std::vector<Symbol>& Term::freeVariables() const { return node_->freeVariables; }
+const std::vector<Symbol>& Term::freeVariables() const { return node_->freeVariables.sorted(); }
 std::uint64_t Term::nodeCount() const { return node_->count; }
 std::size_t Term::hash() const { return node_->hash; }
 

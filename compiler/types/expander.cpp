@@ -371,7 +371,11 @@ Term Expander::termOf(const Value& value, const Type& like, const Span& span) {
   return lambdaOf(value, parametersOf(like), finalResultOf(like), span);
 }
 
-Facts Expander::facts() { return stated_.facts().assuming(guard_); }
+Facts Expander::facts() {
+  if (!guarded_ || guarded_->changes != stated_.changes())
+    guarded_ = {stated_.facts().assuming(guard_), stated_.changes()};
+  return guarded_->facts;
+}
 
 std::optional<Condition> Expander::sizeTest(const Term& test) {
   return test.freeVariables().empty() ? conditionOf(test, facts()) : std::nullopt;
@@ -384,11 +388,14 @@ Value Expander::choose(const Term& test, const std::function<Value()>& whenTrue,
     return condition->isTrue() ? whenTrue() : whenFalse();
   }
   const auto branch = [&](const std::function<Value()>& side, const Condition& reached) {
-    const Condition outer = std::exchange(guard_, guard_ && reached);
+    const auto outerFacts = guarded_;
+    if (condition) guarded_ = {facts().assuming(reached), stated_.changes()};
+    Condition outer = std::exchange(guard_, guard_ && reached);
     ++branches_;
     Value value = side();
     --branches_;
-    guard_ = outer;
+    guard_ = std::move(outer);
+    guarded_ = outerFacts;
     return value;
   };
   const Value first = branch(whenTrue, condition.value_or(Condition()));

@@ -120,6 +120,8 @@ class Expander {
   Value callSpecial(checked::Special special, const Values& arguments, const Span& span);
   Value callScalar(const checked::Builtin& builtin, const Values& arguments, const Span& span);
   Value callPrimitive(Primitive primitive, const Values& arguments, const Span& span);
+  void noteSplit(const Size& length, const Type& rows);
+  Term withEarlierLength(const Term& joined, const Span& span) const;
   bool keepsSizesIfDefined(const Term& function);
   Term iterate(Size count, const Value& function, Term state, const Span& span);
   void refuseCertainFailure(const Term& array, const Term& index, const Span& span);
@@ -138,6 +140,19 @@ class Expander {
   RequirementSet stated_;
   /// The `if`s on sizes around the place that is being expanded.
   Condition guard_;
+  /// What both say, as of so many changes to `stated_`.
+  struct Guarded {
+    Facts facts;
+    std::size_t changes;
+  };
+  std::optional<Guarded> guarded_;
+  struct SplitLength {
+    Size original;
+    Size joined;
+    Condition guard;
+  };
+  /// Only those of long forms.
+  std::vector<SplitLength> splits_;
   /// How many branches, and how many lambdas, are around it.
   int branches_ = 0;
   int lambdas_ = 0;

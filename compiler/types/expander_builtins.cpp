@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/index_arithmetic.hpp"
 #include "core/support.hpp"
@@ -104,7 +105,25 @@ Value Expander::callPrimitive(Primitive primitive, const Values& arguments, cons
     // A later function may take what this one gives.
     if (primitive == Primitive::ScanTiles) matcher.match(signature.parameters[at], terms[at].type());
   }
-  return {build::call(primitive, std::move(sizes), terms, span, space)};
+  const Term result = build::call(primitive, std::move(sizes), terms, span, space);
+  if (primitive == Primitive::Split) noteSplit(terms[0].type().length(), result.type());
+  return {primitive == Primitive::Join ? withEarlierLength(result, span) : result};
+}
+
+void Expander::noteSplit(const Size& length, const Type& rows) {
+  constexpr std::size_t longestUsual = 8;
+  if (purpose_ == Purpose::Pattern || atomCount(length) <= longestUsual) return;
+  splits_.push_back({length, rows.length() * rows.element().length(), guard_});
+}
+
+// Each `split(k)` and `join` make `k * (n / k)` of a length `n`. Stage after stage of that is slow to reason about, so
+// a long form goes back to what it was, which the `split` requires it to equal.
+Term Expander::withEarlierLength(const Term& joined, const Span& span) const {
+  for (const SplitLength& split : std::views::reverse(splits_)) {
+    if (split.joined != joined.type().length() || split.guard != guard_) continue;
+    return split.joined == split.original ? joined : build::call(Primitive::Take, {split.original}, {joined}, span);
+  }
+  return joined;
 }
 
 // `split(4) >> join` gives `4 * (n / 4)` elements, which is `n` wherever it gives anything.

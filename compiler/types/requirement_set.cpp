@@ -37,9 +37,11 @@ void RequirementSet::add(const Requirement& requirement, const Condition& guard)
     if (*slack < 0) {
       earlier = {condition, requirement.span, requirement.reason};
       facts_.reset();
+      ++changes_;
     }
     return;
   }
+  ++changes_;
   positions_.emplace(key, requirements_.size());
   requirements_.push_back({condition, requirement.span, requirement.reason});
   if (facts_) facts_ = facts_->assuming(condition);

@@ -20,12 +20,15 @@ class RequirementSet {
   std::vector<Requirement> unproved(Facts facts) const;
   /// All of them, taken for granted.
   const Facts& facts();
+  /// How often it has changed.
+  std::size_t changes() const { return changes_; }
 
  private:
   std::vector<Requirement> requirements_;
   /// Positions in `requirements_`, by a hash that leaves out a lower bound's constant.
   std::unordered_multimap<std::size_t, std::size_t> positions_;
   std::optional<Facts> facts_;
+  std::size_t changes_ = 0;
 };
 
 /// Throws a diagnostic for the first that no sizes can meet.

@@ -95,3 +95,20 @@ TEST_CASE("a term shared 2^60 times is compared and substituted at once", "[core
       Term::lambda(names[0], number, doubled(names[0])) == Term::lambda(names[1], number, doubled(names[1]));
   CHECK(isRenamed);
 }
+
+TEST_CASE("a term knows its free variables where hundreds are live, in any order of asking", "[core][terms]") {
+  std::vector<Symbol> symbols(300);
+  std::ranges::generate(symbols, [] { return Symbol::fresh("a"); });
+  const Term zero = Term::literal(Scalar::ofInteger(ScalarType::I32, 0));
+  std::vector<Term> elements;
+  for (const Symbol& symbol : symbols) elements.push_back(Term::variable(symbol, ScalarType::I32));
+  for (const std::size_t step : {1, 7, 293}) {
+    // The i-th has bound the first i variables.
+    std::vector<Term> terms = {Term::array(ScalarType::I32, elements)};
+    for (const Symbol& symbol : symbols) terms.push_back(Term::let(symbol, zero, terms.back()));
+    for (std::size_t turn = 1; turn <= terms.size(); ++turn) {
+      const auto bound = static_cast<std::ptrdiff_t>((terms.size() - turn) * step % terms.size());
+      REQUIRE(std::ranges::equal(terms[bound].freeVariables(), std::span(symbols).subspan(bound)));
+    }
+  }
+}
