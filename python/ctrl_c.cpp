@@ -1,40 +1,35 @@
 #include "ctrl_c.hpp"
 
+#include <Python.h>
 #include <unistd.h>
 
 #include <atomic>
-#include <csignal>
 #include <utility>
 
 namespace rise::python {
 namespace {
 
-// A signal's handler can reach nothing but globals. Only the main thread sets them.
-struct sigaction pythonsAction;  // NOLINT(*-avoid-non-const-global-variables)
-std::atomic<bool> hasArrived;    // NOLINT(*-avoid-non-const-global-variables)
+std::atomic<bool> hasArrived;  // NOLINT(*-avoid-non-const-global-variables): a signal's handler can reach nothing else
 
-void onSignal(int signal, siginfo_t* information, void* context) {
-  if ((pythonsAction.sa_flags & SA_SIGINFO) != 0) {
-    pythonsAction.sa_sigaction(signal, information, context);
-  } else {
-    pythonsAction.sa_handler(signal);
-  }
+// It does not call the handler that it replaced. That may be the one of PoCL's LLVM, which works only once.
+void onSignal(int /*signal*/) {
+  PyErr_SetInterrupt();
   hasArrived = true;
 }
 
 }  // namespace
 
 CtrlC::~CtrlC() {
-  if (isListening_) sigaction(SIGINT, &pythonsAction, nullptr);
+  if (isListening_) sigaction(SIGINT, &earlier_, nullptr);
 }
 
 void CtrlC::listen() {
   if (std::exchange(hasTried_, true) || gettid() != getpid()) return;
-  sigaction(SIGINT, nullptr, &pythonsAction);
-  if (pythonsAction.sa_handler == SIG_DFL || pythonsAction.sa_handler == SIG_IGN) return;
-  struct sigaction action = pythonsAction;
-  action.sa_sigaction = onSignal;
-  action.sa_flags |= SA_SIGINFO;
+  sigaction(SIGINT, nullptr, &earlier_);
+  if (earlier_.sa_handler == SIG_DFL || earlier_.sa_handler == SIG_IGN) return;
+  struct sigaction action = {};
+  action.sa_handler = onSignal;
+  action.sa_flags = SA_RESTART;
   hasArrived = false;
   isListening_ = sigaction(SIGINT, &action, nullptr) == 0;
 }

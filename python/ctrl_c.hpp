@@ -2,6 +2,8 @@
 // context may hold, so a long call listens for the signal itself.
 #pragma once
 
+#include <csignal>
+
 namespace rise::python {
 
 class CtrlC {
@@ -11,13 +13,14 @@ class CtrlC {
   CtrlC& operator=(const CtrlC&) = delete;
   ~CtrlC();
 
-  /// Starts to listen, if this is the main thread. Python's own handler still gets the signal.
+  /// Starts to listen, if this is the main thread. Python is told of the signal too.
   void listen();
   bool wasPressed() const;
 
  private:
   bool hasTried_ = false;
   bool isListening_ = false;
+  struct sigaction earlier_ = {};
 };
 
 }  // namespace rise::python

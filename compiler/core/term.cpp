@@ -49,6 +49,9 @@ class AlphaEquality {
  public:
   bool equal(const Term& left, const Term& right) {
     if (left.hash() != right.hash() || left.kind() != right.kind()) return false;
+    // Only shared nodes are met again, and listing the variables of each would take long where many are live.
+    if (left.identity() != right.identity() && met_.emplace(left.identity(), right.identity()).second)
+      return equalNodes(left, right);
     // Two nodes compare the same way wherever their free variables have the same binders.
     const Comparison comparison{left.identity(), right.identity(), levelsOf(leftLevels_, left),
                                 levelsOf(rightLevels_, right)};
@@ -115,6 +118,7 @@ class AlphaEquality {
   Levels leftLevels_;
   Levels rightLevels_;
   int depth_ = 0;
+  std::set<std::pair<const void*, const void*>> met_;
   std::set<Comparison> known_;
 };
 

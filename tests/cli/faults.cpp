@@ -4,11 +4,11 @@
 #include "shell.hpp"
 
 TEST_CASE_METHOD(Shell, "a write that fails part of the way leaves the earlier file", "[cli][faults]") {
-  folder.write("long.rise", "def main(xs: n.f32) = xs |> map(add(1)) |> padClamp(0, 5000)");
+  folder.write("kept.rise", "def main(xs: n.f32) = xs |> map(add(1)) |> padClamp(0, 5000)");
   const auto [file, command] = GENERATE(table<std::string, std::string>({
-      {"kept.npy", "run long.rise [1] -o kept.npy"},
-      {"kept.c", "compile long.rise --library kept"},
-      {"kept.html", "rewrite long.rise --html kept.html"},
+      {"kept.npy", "run kept.rise [1] -o kept.npy"},
+      {"kept.c", "compile kept.rise --library ."},
+      {"kept.html", "rewrite kept.rise --html kept.html"},
   }));
   folder.write(file, "earlier");
   // The cache cannot be written either.
@@ -16,13 +16,13 @@ TEST_CASE_METHOD(Shell, "a write that fails part of the way leaves the earlier f
   CHECK_THAT(errors, ContainsSubstring("cannot write") && ContainsSubstring("File too large"));
   CHECK(folder.read(file) == "earlier");
   run("ls -A . none | grep -c -e kept -e ^.rise -e kernels");
-  CHECK(out == "1\n");
+  CHECK(out == "2\n");
 }
 
 TEST_CASE_METHOD(Shell, "Ctrl-C stops a run on each target", "[cli][faults]") {
   folder.write("endless.rise", "def main(k: nat, xs: n.f32) = xs |> iterate(k, reverse >> map(cos))");
   const std::string target = GENERATE("opencl", "c", "interp");
   // The status tells an end by SIGINT from one by the SIGKILL that follows.
-  CHECK(run("timeout --preserve-status -s INT -k 10 1.5 rise run endless.rise 1000000000000 [1,2] --target " +
-            target) == 128 + SIGINT);
+  CHECK(run("timeout --preserve-status -s INT -k 10 1.5 rise run endless.rise 10000000000 [1,2] --target " + target) ==
+        128 + SIGINT);
 }
