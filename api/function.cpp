@@ -118,12 +118,33 @@ struct Function::State {
     return found;
   }
 
+  /// As `convertedInput`, but in memory that has been used before, which saves a fault for each page.
+  Array pooledCopy(const Input& input, const Port& port) const {
+    const ArrayType& type = Internals::typeOf(input);
+    const Location from = Internals::locationOf(input);
+    Array copy = Internals::newArray(context, {elementOf(*port.element), type.shape}, Memory::Host);
+    auto* to = static_cast<std::byte*>(copy.share());
+    // Only a conversion to floats cannot fail, and so needs no place for its message.
+    if (!isFloat(*port.element) || from.place != RISE_ON_HOST || from.memory == nullptr) {
+      std::ranges::copy(convertedInput(input, port).bytes, to);
+      return copy;
+    }
+    constexpr std::int64_t piece = 4096;
+    const ScalarType given = scalarTypeOf(type.element);
+    for (std::int64_t start = 0, count = static_cast<std::int64_t>(type.count()); start < count; start += piece) {
+      const std::byte* elements = static_cast<const std::byte*>(from.memory) + start * bytesOf(given);
+      const Tensor part = converted(given, {std::min(piece, count - start)}, elements, *port.element, port.name);
+      to = std::copy(part.bytes.begin(), part.bytes.end(), to);
+    }
+    return copy;
+  }
+
   /// The caller holds the context.
   void run(const Prepared& known, std::span<const Input> inputs, std::span<const Output> outputs,
            const StopCheck& stop) {
     if (!call) return interpret(known, inputs, outputs);
     Launches& launches = *known.launches;
-    std::vector<Tensor> copies;
+    std::vector<Array> copies;
     try {
       std::size_t position = 0;
       for (std::size_t index = 0; index < inputs.size(); ++index) {
@@ -131,7 +152,7 @@ struct Function::State {
         if (!port.element) continue;
         Location from = Internals::locationOf(inputs[index]);
         if (scalarTypeOf(Internals::typeOf(inputs[index]).element) != port.element) {
-          from.memory = copies.emplace_back(convertedInput(inputs[index], port)).bytes.data();
+          from.memory = copies.emplace_back(pooledCopy(inputs[index], port)).share();
         }
         launches.bind(call.get(), position++, port.name.c_str(), from.place, from.memory);
       }

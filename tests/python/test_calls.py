@@ -183,3 +183,9 @@ def test_host_loops_and_tables(target):
         for _ in range(k):
             expected = table[expected[::-1]]
         assert_allclose(function(k, xs), expected)
+
+
+def test_long_inputs_are_converted_whole(target):
+    function = rise.compile("def main(xs: n.f32) = reverse(xs)", target=target, generic=True)
+    for xs in (np.random.default_rng(0).random(10_001), np.arange(8192) * 2**20, np.zeros(0)):
+        assert_array_equal(function(xs), xs[::-1].astype(np.float32), strict=True)
