@@ -52,7 +52,7 @@ int checkCommand(const Request& request) {
 }
 
 int compileCommand(const Request& request) {
-  Devices devices;
+  Devices devices(request.libraryFolder ? Devices::Purpose::Running : Devices::Purpose::Printing);
   if (request.libraryFolder) {
     const LibraryRequest library{request.libraryName.value_or(libraryNameFor(request.file)),
                                  request.entries.empty() ? std::vector{request.options.entry} : request.entries,

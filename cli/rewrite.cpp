@@ -67,7 +67,7 @@ int rewriteCommand(const Request& request) {
   if (asked.matches && (needsSteps || asked.loops)) {
     throw Diagnostic(Fault::Usage, {}, "--matches excludes --trace, --verify, --stats, --html and --loops");
   }
-  Devices devices;
+  Devices devices(Devices::Purpose::Printing);
   const Job job(Module::load(request.file), request.options, devices);
   if (asked.matches) {
     printMatches(job, *asked.matches);

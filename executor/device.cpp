@@ -43,6 +43,18 @@ rise_error* Devices::find(rise_target target) {
   return error;
 }
 
+const rise_device_info* Devices::limits(rise_target target, const std::string& selector) {
+  if (purpose_ == Purpose::Running || target != RISE_OPENCL) return exist(target) ? &choose(target, selector) : nullptr;
+  const auto [entry, isNew] = recalled_.try_emplace(selector);
+  std::optional<rise_device_info>& info = entry->second;
+  if (isNew) {
+    Error error(rise_device_recall(selector.c_str(), &info.emplace()));
+    if (error) info.reset();
+    if (error && rise_error_status(error.get()) != RISE_NO_DEVICES) throwIfFailed(error.release());
+  }
+  return info ? &*info : nullptr;
+}
+
 bool Devices::exist(rise_target target) { return !Error(find(target)); }
 
 std::vector<const rise_device_info*> Devices::all(rise_target target) {

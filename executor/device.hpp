@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "core/capabilities.hpp"
@@ -37,6 +38,14 @@ Capabilities capabilitiesOf(const rise_device_info& device);
 /// It must outlive whatever runs on them.
 class Devices {
  public:
+  enum class Purpose {
+    Running,
+    Printing,  ///< The cache may tell a device's limits, in place of its driver
+  };
+  explicit Devices(Purpose purpose = Purpose::Running) : purpose_(purpose) {}
+
+  /// The limits to compile for; null where the target offers no device.
+  const rise_device_info* limits(rise_target target, const std::string& selector);
   /// Whether the target offers any. The other functions throw where it does not.
   bool exist(rise_target target);
   std::vector<const rise_device_info*> all(rise_target target);
@@ -50,6 +59,8 @@ class Devices {
   rise_error* find(rise_target target);
   std::size_t indexOf(rise_target target, const std::string& selector);
 
+  Purpose purpose_;
+  std::map<std::string, std::optional<rise_device_info>> recalled_;
   std::map<rise_target, Owned<rise_devices, rise_devices_free>> lists_;
   std::map<const rise_device_info*, Owned<rise_context, rise_context_free>> contexts_;
 };

@@ -42,8 +42,8 @@ Job::Job(Module module, Options options, Devices& devices)
       fixedSizes_(sizesNamed(entry_, options_.sizes)) {}
 
 const rise_device_info* Job::device() const {
-  const bool exists = options_.backend != Backend::Interpreter && devices_.exist(runtimeTargetOf(options_.backend));
-  return exists ? &chosenDevice() : nullptr;
+  if (options_.backend == Backend::Interpreter) return nullptr;
+  return devices_.limits(runtimeTargetOf(options_.backend), options_.device);
 }
 
 const rise_device_info& Job::chosenDevice() const {

@@ -97,6 +97,9 @@ int rise_device_fits(const rise_device_info* device, const char* selector);
 /// empty.
 rise_error* rise_devices_notice(const rise_devices* devices, const char* selector, rise_text** text);
 void rise_devices_free(rise_devices* devices);
+/// The OpenCL device that `selector`, which is not null, would choose, with null for its texts. It loads no driver
+/// where the cache has seen this machine since it started, with these drivers and variables.
+rise_error* rise_device_recall(const char* selector, rise_device_info* info);
 
 /// A device with one queue, whose commands run in order.
 rise_error* rise_context_create(const rise_devices* devices, size_t index, rise_context** context);

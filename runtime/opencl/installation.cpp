@@ -32,14 +32,6 @@ std::string variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
-fs::path vendorsFolder() {
-  std::error_code ignored;
-  for (const char* name : {"OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"}) {
-    if (fs::is_directory(variable(name), ignored)) return variable(name);
-  }
-  return "/etc/OpenCL/vendors";
-}
-
 /// Drivers do not all survive being unloaded, so one that loads stays.
 bool loads(const std::string& library) { return dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL) != nullptr; }
 
@@ -74,6 +66,14 @@ std::vector<std::string> findFaults() {
 }
 
 }  // namespace
+
+fs::path vendorsFolder() {
+  std::error_code ignored;
+  for (const char* name : {"OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"}) {
+    if (fs::is_directory(variable(name), ignored)) return variable(name);
+  }
+  return "/etc/OpenCL/vendors";
+}
 
 std::vector<std::string> installationFaults() {
   // The loader looks for drivers only once, and a second search would take what the first has loaded for its work.

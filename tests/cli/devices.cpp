@@ -137,6 +137,18 @@ TEST_CASE_METHOD(Shell, "without a loader only running on OpenCL fails", "[cli][
   }
 }
 
+TEST_CASE_METHOD(Shell, "printing kernels loads a driver once, and again when the drivers change", "[cli][devices]") {
+  const std::string cached = "export RISE_CACHE_DIR=$PWD/cache LD_DEBUG=files RISE_DEVICE=; ";
+  CHECK(run(cached + "rise compile main.rise") == 0);
+  CHECK_THAT(errors, ContainsSubstring("libpocl"));
+  const std::string forCpu = out;
+  CHECK(run(cached + "rise compile main.rise") == 0);
+  CHECK_THAT(errors, !ContainsSubstring("libpocl"));
+  CHECK(out == forCpu);
+  CHECK(run(cached + besidePocl("1.2+gpu") + "rise compile main.rise") == 0);
+  CHECK(out != forCpu);
+}
+
 TEST_CASE_METHOD(Shell, "nothing is asked of a device that its version or profile lacks", "[cli][devices][icd]") {
   const std::string model = GENERATE("1.1", "1.2+gpu", "2.0+gpu", "1.2+embedded+gpu");
   folder.write("sampler.rise", sampler);
