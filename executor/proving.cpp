@@ -29,7 +29,8 @@ std::string chainText(Program program, const saturation::Proof& proof) {
   std::string text = definition(proof.start);
   for (const saturation::ProofStep& step : proof.steps) {
     const std::string place = toString(step.place);
-    text += fmt::format("\n// by {}{}{}\n{}", titleOf(step.rule, step.direction), place.empty() ? "" : " at ", place, definition(step.body));
+    text += fmt::format("\n// by {}{}{}\n{}", titleOf(step.rule, step.direction), place.empty() ? "" : " at ", place,
+                        definition(step.body));
   }
   return text;
 }

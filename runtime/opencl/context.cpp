@@ -16,8 +16,15 @@ Handle<cl_context, &Api::clReleaseContext> createContext(cl_platform_id platform
 
 Context::Context(const OpenClDevice& device)
     : deviceId(device.id), support(device.support), handle(createContext(device.platformId, device.id)) {
+  queue.reset(create("clCreateCommandQueue", api().clCreateCommandQueue, handle.get(), deviceId, 0));
+}
+
+void Context::startProfiling() {
+  if (isProfiling) return;
+  finish();
   queue.reset(
       create("clCreateCommandQueue", api().clCreateCommandQueue, handle.get(), deviceId, CL_QUEUE_PROFILING_ENABLE));
+  isProfiling = true;
 }
 
 Context::~Context() { api().clFinish(queue.get()); }
@@ -33,22 +40,24 @@ std::unique_ptr<rise_buffer> Context::wrap(void* memory, std::uint64_t bytes) {
 }
 
 Buffer::Buffer(Context& context, cl_mem_flags flags, std::uint64_t bytes, void* memory)
-    : queue(context.queue.get()),
+    : context(context),
       handle(create("clCreateBuffer", api().clCreateBuffer, context.handle.get(), flags, bytes, memory)) {}
 
 void Buffer::write(const void* from, Wait wait) {
-  check(api().clEnqueueWriteBuffer(queue, handle.get(), wait == Wait::Yes, 0, bytes, from, 0, nullptr, nullptr),
+  check(api().clEnqueueWriteBuffer(context.queue.get(), handle.get(), wait == Wait::Yes, 0, bytes, from, 0, nullptr,
+                                   nullptr),
         "clEnqueueWriteBuffer");
 }
 
 void Buffer::read(void* to, Wait wait) const {
-  check(api().clEnqueueReadBuffer(queue, handle.get(), wait == Wait::Yes, 0, bytes, to, 0, nullptr, nullptr),
+  check(api().clEnqueueReadBuffer(context.queue.get(), handle.get(), wait == Wait::Yes, 0, bytes, to, 0, nullptr,
+                                  nullptr),
         "clEnqueueReadBuffer");
 }
 
 void Buffer::copy(const rise_buffer& from) {
-  check(api().clEnqueueCopyBuffer(queue, static_cast<const Buffer&>(from).handle.get(), handle.get(), 0, 0, bytes, 0,
-                                  nullptr, nullptr),
+  check(api().clEnqueueCopyBuffer(context.queue.get(), static_cast<const Buffer&>(from).handle.get(), handle.get(), 0,
+                                  0, bytes, 0, nullptr, nullptr),
         "clEnqueueCopyBuffer");
 }
 

@@ -51,6 +51,7 @@ class Kernel final : public rise_kernel {
       global[dimension] = saturatingMultiply(range.groups[dimension], local[dimension]);
     }
     if (++context_.launches % launchesBetweenWaits == 0) context_.finish();
+    if (timing == Timing::On) context_.startProfiling();
     auto event = timing == Timing::On ? std::make_unique<Event>() : nullptr;
     cl_event launched = nullptr;
     checkLaunch(api().clEnqueueNDRangeKernel(context_.queue.get(), handle_.get(), 3, nullptr, global.data(),

@@ -25,6 +25,8 @@ struct Context final : rise_context {
   explicit Context(const OpenClDevice& device);
   ~Context() override;
   void finish() override;
+  /// A queue that times its commands makes each of them slower, so the first timed launch changes to one.
+  void startProfiling();
   std::unique_ptr<rise_buffer> allocate(std::uint64_t bytes) override;
   std::unique_ptr<rise_buffer> wrap(void* memory, std::uint64_t bytes) override;
   std::unique_ptr<rise_program> build(const std::string& source, const std::string& options) override;
@@ -33,6 +35,7 @@ struct Context final : rise_context {
   const Support& support;
   Handle<cl_context, &Api::clReleaseContext> handle;
   Handle<cl_command_queue, &Api::clReleaseCommandQueue> queue;
+  bool isProfiling = false;
   std::uint64_t launches = 0;
 };
 
@@ -42,7 +45,7 @@ struct Buffer final : rise_buffer {
   void read(void* to, Wait wait) const override;
   void copy(const rise_buffer& from) override;
 
-  cl_command_queue queue;
+  const Context& context;
   Handle<cl_mem, &Api::clReleaseMemObject> handle;
 };
 
