@@ -266,7 +266,7 @@ Condition withoutLowDigits(const Facts& facts, const Condition& comparison) {
 
 /// The entry under which an atom is simplified. For one of indices with constant ranges, the guards that tie them to
 /// sizes say nothing, and leaving those out lets all that they guard share one answer.
-const std::shared_ptr<const Entry>& homeOf(const std::shared_ptr<const Entry>& newest, const Size& atom) {
+std::shared_ptr<const Entry> homeOf(const std::shared_ptr<const Entry>& newest, const Size& atom) {
   const auto isOpen = [&](const Symbol& variable) {
     const Entry* range = rangeOf(newest.get(), variable);
     return range == nullptr || !range->low.constant() || !range->high.constant();
@@ -405,7 +405,7 @@ Size Facts::simplify(const Size& size) const {
     Size original(atom);
     if (atom->kind == AtomKind::Variable) return original;
     if (!newest_) return simplifyAtom(atom);
-    if (const auto& home = homeOf(newest_, original); home != newest_) {
+    if (const auto home = homeOf(newest_, original); home != newest_) {
       Facts older;
       older.newest_ = home;
       const Size simple = older.simplify(original);
