@@ -15,18 +15,16 @@
 
 #include "runtime/error.hpp"
 
-#define RISE_OPENCL_FUNCTIONS(EACH)                                                                               \
-  EACH(clBuildProgram)                                                                                            \
-  EACH(clCreateBuffer)                                                                                            \
-  EACH(clCreateCommandQueue)                                                                                      \
-  EACH(clCreateContext)                                                                                           \
-  EACH(clCreateKernel)                                                                                            \
-  EACH(clCreateProgramWithBinary) EACH(clCreateProgramWithSource) EACH(clEnqueueCopyBuffer)                       \
-      EACH(clEnqueueNDRangeKernel) EACH(clEnqueueReadBuffer) EACH(clEnqueueWriteBuffer) EACH(clFinish)            \
-          EACH(clGetDeviceIDs) EACH(clGetDeviceInfo) EACH(clGetEventProfilingInfo) EACH(clGetKernelWorkGroupInfo) \
-              EACH(clGetPlatformIDs) EACH(clGetPlatformInfo) EACH(clGetProgramBuildInfo) EACH(clGetProgramInfo)   \
-                  EACH(clReleaseCommandQueue) EACH(clReleaseContext) EACH(clReleaseEvent) EACH(clReleaseKernel)   \
-                      EACH(clReleaseMemObject) EACH(clReleaseProgram) EACH(clSetKernelArg) EACH(clWaitForEvents)
+// clang-format off
+#define RISE_OPENCL_FUNCTIONS(EACH) \
+  EACH(clBuildProgram) EACH(clCreateBuffer) EACH(clCreateCommandQueue) EACH(clCreateContext) EACH(clCreateKernel) \
+  EACH(clCreateProgramWithBinary) EACH(clCreateProgramWithSource) EACH(clEnqueueCopyBuffer) \
+  EACH(clEnqueueNDRangeKernel) EACH(clEnqueueReadBuffer) EACH(clEnqueueWriteBuffer) EACH(clFinish) \
+  EACH(clGetDeviceIDs) EACH(clGetDeviceInfo) EACH(clGetEventProfilingInfo) EACH(clGetKernelWorkGroupInfo) \
+  EACH(clGetPlatformIDs) EACH(clGetPlatformInfo) EACH(clGetProgramBuildInfo) EACH(clGetProgramInfo) \
+  EACH(clReleaseCommandQueue) EACH(clReleaseContext) EACH(clReleaseEvent) EACH(clReleaseKernel) \
+  EACH(clReleaseMemObject) EACH(clReleaseProgram) EACH(clSetKernelArg) EACH(clWaitForEvents)
+// clang-format on
 
 namespace rise::runtime::opencl {
 
