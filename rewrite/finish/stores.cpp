@@ -56,6 +56,7 @@ class Placer {
     /// How many functions lie round its binder.
     int depth = 0;
     Demand demand{Reads::Never, 0};
+    bool isNamedArray = false;
   };
 
   Term visit(const Term& term, const Demand& asked, Scope scope) {
@@ -71,7 +72,7 @@ class Placer {
         return term;
       }
       case TermKind::Let: {
-        variables_[term.symbol()] = {depth_};
+        variables_[term.symbol()] = {.depth = depth_, .isNamedArray = holdsArrays(term.bound().type())};
         const Term body = visit(term.body(), demand, scope);
         return term.withChildren({visit(term.bound(), demandOn(term.symbol()), scope), body});
       }
@@ -81,8 +82,10 @@ class Placer {
         return term.withChildren(
             {visit(parts[0], demand.once(), scope), visit(parts[1], demand, sides), visit(parts[2], demand, sides)});
       }
-      case TermKind::Tuple:
       case TermKind::Array:
+        if (demand.copies > mostCopies && readOneArray(parts)) return store(term, scope);
+        [[fallthrough]];
+      case TermKind::Tuple:
         return term.withChildren(mapped(parts, [&](const Term& part) {
           return visit(part, demand.part(term.is(TermKind::Tuple) ? &part - parts.data() : 0), scope);
         }));
@@ -120,8 +123,21 @@ class Placer {
   bool needsStore(const Term& term, const Call& call, const Demand& demand) {
     const Primitive primitive = call.head.primitive();
     if (primitive == Concat) return demand.copies > mostCopies;
+    if (primitive == Zip)
+      return demand.copies > mostCopies && readOneArray(call.arguments) && !survey_.of(term).isStream;
     if (!isLazyLoop(primitive) || survey_.of(term).isStream || !survey_.ownOf(call).works) return false;
     return demand.isRepeated() || demand.copies > mostCopies;
+  }
+
+  /// Whether two of these arrays come from the same `let`, so that a chain of such steps doubles the code at each.
+  bool readOneArray(std::span<const Term> parts) {
+    std::set<Symbol> seen;
+    return std::ranges::any_of(parts, [&](const Term& part) {
+      const auto isSecondUse = [&](const Symbol& used) {
+        return variables_[used].isNamedArray && !seen.insert(used).second;
+      };
+      return holdsArrays(part.type()) && std::ranges::any_of(part.freeVariables(), isSecondUse);
+    });
   }
 
   Term store(const Term& term, Scope scope) {
@@ -232,7 +248,12 @@ class Placer {
       case PadClamp:
       case PadEmpty:
       case Concat: return demand.anywhere();
-      case Zip: return Demand::ofArray(demand.reads, element.part(at), demand.ranges);
+      case Zip: {
+        // A pair is built whole, also where only one side of it is used.
+        Demand side = element.part(at);
+        if (side.reads == Reads::Never) side.copies = element.copies;
+        return Demand::ofArray(demand.reads, side, demand.ranges);
+      }
       case Unzip: return demandOnZipped(demand, call.arguments[0].type().element());
       case Index:
       case Peek: {

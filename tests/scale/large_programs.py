@@ -49,6 +49,7 @@ LARGE = {
     "pipeline of layouts": (500, lambda n: stages("reverse |> padClamp(1, 0) |> take(m)", n)),
     "splits and joins": (500, lambda n: stages("split({i} % 7 + 2) |> map(reverse) |> join", n)),
     "arrays read twice": (40, lambda n: pairs("reverse(a{last})", n)),
+    "pairs half read": (40, lambda n: lets("xs", "zip(a{last}, reverse(a{last})) |> map(fst)", n)),
     "layouts read twice": (40, lambda n: lets("xs", "concat(drop(1, a{last}), take(1, a{last}))", n)),
     "literal": (100000, lambda n: f"{MAIN} [" + each("{i}.5", n, ", ") + "] |> map(mul(x))"),
     "literal of rows": (10000, lambda n: f"{MAIN} [" + each("[{i}.5, 1, 2]", n, ", ") + "] |> map2D(mul(x))"),
