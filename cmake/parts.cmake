@@ -34,7 +34,11 @@ function(rise_shared_library target)
   add_library(${target} SHARED ${LIBRARY_SOURCES})
   add_library(rise::${LIBRARY_AS} ALIAS ${target})
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-  target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${exports})
+  # A sanitizer's runtime comes with the program.
+  if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    target_link_options(${target} PRIVATE LINKER:--no-undefined)
+  endif()
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${LIBRARY_FILE} EXPORT_NAME ${LIBRARY_AS} LINKER_LANGUAGE CXX
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINK_DEPENDS ${exports})
   # A wheel cannot hold links.

@@ -53,7 +53,7 @@ TEST_CASE("the C++ interface throws errors that carry the diagnostic", "[api]") 
   CHECK(errorOf([&] { context.compile(scale)(1, missing); }).message == "the input for xs is null");
 }
 
-TEST_CASE("separate contexts work from separate threads", "[api]") {
+TEST_CASE("separate contexts work from separate threads", "[api][threads]") {
   const auto sumOfRange = [](int length) {
     const rise::Function sum = rise::Context().compile("def main(xs: n.i32) = sum(xs)");
     std::vector<int> values(length);
