@@ -120,10 +120,11 @@ class Cuda final : public Dialect {
       frame.lines.add(fmt::format(R"(extern "C" {{ __device__ char {}_shared[{}]; }})", kernel.name, sharedBytes));
     }
     const auto& [x, y, z] = kernel.workGroupSize;
-    // Left to itself, the assembler starves a small group of registers in order to run more of them.
-    constexpr std::int64_t smallGroup = 128;
-    frame.lines.add(fmt::format(R"(extern "C" __global__ __launch_bounds__({}{}))", x * y * z,
-                                x * y * z <= smallGroup ? ", 1" : ""));
+    // The assembler saves registers in order to run more groups, which is in vain for groups of one warp: a
+    // multiprocessor holds only so many.
+    constexpr std::int64_t warp = 32;
+    frame.lines.add(
+        fmt::format(R"(extern "C" __global__ __launch_bounds__({}{}))", x * y * z, x * y * z <= warp ? ", 1" : ""));
     frame.lines.open(signature("void " + kernel.name, frame.parameters, "__restrict__"));
     frame.printSizes({frame.kernel.sizes.begin(), frame.kernel.sizes.end()});
     for (const loops::WorkItemId& id : kernel.ids)
