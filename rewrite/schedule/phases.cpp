@@ -18,6 +18,7 @@ constexpr std::int64_t mostScalars = 16;
 constexpr std::int64_t mostSteps = 4;
 /// Past this many operations at a point, no more stages are taken in.
 constexpr double mostWork = 600;
+constexpr int mostComposedComplexity = 4 * mostIndexComplexity;
 
 /// `steps`, made a multiple of each small number by which the size divides the axis.
 void includeDivisors(const Size& size, const Symbol& axis, std::int64_t& steps) {
@@ -108,6 +109,16 @@ std::ptrdiff_t choicesIn(const Stage& stage) {
                                [](Expr node) { return node->is(NodeKind::Test) || node->is(NodeKind::Choose); });
 }
 
+/// The highest among the reads of this stage, or of any where it is null.
+int indexComplexityOf(const Exprs& body, const Stage* stage) {
+  int highest = 0;
+  for (Expr read : nodesOf(body, NodeKind::Read)) {
+    if (stage != nullptr && read->stage != stage) continue;
+    for (const Size& index : read->sizes) highest = std::max(highest, complexityOf(index));
+  }
+  return highest;
+}
+
 /// The last stage that `body` reads, and nothing but the members, of those that have not been tried.
 const Stage* nextProducer(const Exprs& body, const Pipeline& pipeline, const std::vector<const Stage*>& members,
                           std::size_t triedFrom) {
@@ -154,6 +165,9 @@ Phased inPhases(const Stage& stage, const Scheduling& scheduling, std::size_t fi
     const Stage* producer = nextProducer(body, scheduling.pipeline, best.members, triedFrom);
     if (producer == nullptr) break;
     triedFrom = producer->id;
+    // Indices that are put into each other multiply in length.
+    if (indexComplexityOf(body, producer) * indexComplexityOf(producer->body, nullptr) > mostComposedComplexity)
+      continue;
     const Exprs merged = replaceReads(graph, body, [&](Expr read, const std::vector<Size>& indices) {
       return read->stage == producer
                  ? Substitution(graph, bindAxes(producer->axes, indices))(producer->body[read->component])
