@@ -119,7 +119,8 @@ class Launches::Watch {
     if (!mustStop_) return;
     if (mustStop_()) userError({}, "the call was stopped");
     if (rounds_ == 0) start_ = Clock::now();
-    if (++rounds_ < fewestWaiting || rounds_ % batch_ != 0) return;
+    ++rounds_;
+    if (rounds_ < fewestWaiting || rounds_ % batch_ != 0) return;
     throwIfFailed(rise_context_finish(context_));
     const Clock::time_point now = Clock::now();
     if (now - std::exchange(start_, now) < patience) batch_ *= 2;
