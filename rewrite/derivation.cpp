@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "core/log.hpp"
@@ -67,7 +68,7 @@ void Derivation::rewind(const Mark& mark) {
 void Derivation::show(const History& history) const {
   std::vector<const RewriteStep*> steps;
   for (const Steps* link = history.get(); link != nullptr; link = link->earlier.get()) steps.push_back(&link->last);
-  for (auto step = steps.rbegin(); step != steps.rend(); ++step) observer_(**step);
+  for (const auto& step : steps | std::views::reverse) observer_(*step);
 }
 
 Outcome Derivation::recordBigStep(const std::string& rule, const Term& before, const Place& place, const Term& after) {

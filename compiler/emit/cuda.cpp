@@ -141,7 +141,7 @@ class Cuda final : public Dialect {
   /// All groups lie along the grid's first dimension, since the others are short.
   static std::string valueOf(const loops::WorkItemId& id, const KernelFrame& frame) {
     const loops::Kernel& kernel = frame.kernel;
-    const std::string item = fmt::format("threadIdx.{}", "xyz"[id.dimension]);
+    std::string item = fmt::format("threadIdx.{}", "xyz"[id.dimension]);
     if (id.kind == loops::LoopKind::Local) return item;
     const auto count = [&](int dimension) { return converted("unsigned", frame.indices(kernel.groups[dimension])); };
     Text group{"blockIdx.x"};

@@ -28,7 +28,7 @@ TEST_CASE_METHOD(Shell, "each kind of fault has its exit status and its message"
            {"rise", 2, "rise --help"},
            {"rise rnu main.rise", 2, "did you mean 'run'"},
            {"rise run main.rise --frobnicate", 2, "--frobnicate"},
-           {"rise compile main.rise --target fortran", 2, "opencl|interp"},
+           {"rise compile main.rise --target fortran", 2, "opencl|c|cuda|interp"},
            {"rise compile main.rise --size n=-1", 2, "n=1024"},
            {"rise compile main.rise --fast-math --strict-fp", 2, "--strict-fp"},
            {"rise run main.rise 1 '[1]' -o a.txt", 2, ".npy or .png"},

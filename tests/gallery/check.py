@@ -1,4 +1,4 @@
-"""Checks the gallery's programs against their formulas in NumPy. Takes the `rise` program, then options for it."""
+"""Checks the gallery's programs against their formulas in NumPy. Takes the `rise` program, a target, then options for it."""
 
 import sys
 import tempfile
@@ -25,7 +25,7 @@ SIZES = {
     "localLaplacian": {"h": 45, "w": 70},
 }
 
-rise = Rise(Path(sys.argv[1]), sys.argv[2:], None)
+rise = Rise(Path(sys.argv[1]), sys.argv[2], sys.argv[3:], None)
 for workload in WORKLOADS:
     if workload.group == GALLERY:
         print(workload.name, end=": ", flush=True)
