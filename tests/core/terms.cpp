@@ -101,6 +101,7 @@ TEST_CASE("a term knows its free variables where hundreds are live, in any order
   std::ranges::generate(symbols, [] { return Symbol::fresh("a"); });
   const Term zero = Term::literal(Scalar::ofInteger(ScalarType::I32, 0));
   std::vector<Term> elements;
+  elements.reserve(symbols.size());
   for (const Symbol& symbol : symbols) elements.push_back(Term::variable(symbol, ScalarType::I32));
   for (const std::size_t step : {1, 7, 293}) {
     // The i-th has bound the first i variables.

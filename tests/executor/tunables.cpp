@@ -30,7 +30,9 @@ TEST_CASE("auto is right under any values of its parameters", "[executor][tune]"
     for (const auto& [name, usual, values] : tunables) candidate.values[name] = random.pick(values);
     INFO("seed " << seed << ": " << source << " with " << toString(candidate.values));
     const Compiled compiled = job.compile(job.scheduleAs(candidate, arguments.sizes).program, arguments.sizes);
-    CHECK(job.disagreement(job.runOnDevice(compiled, arguments), expected).value_or("") == "");
+    const auto difference = job.disagreement(job.runOnDevice(compiled, arguments), expected);
+    INFO(difference.value_or(""));
+    CHECK_FALSE(difference);
   }
 }
 
