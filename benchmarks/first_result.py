@@ -1,60 +1,52 @@
 #!/usr/bin/env python3
-"""Times the way from source to a first result, with cold caches, beside Halide's JIT; and a warm `rise run`."""
+"""Times the way from Harris's source to its result on the C target, with no cache, beside Halide's JIT."""
 
-import argparse
+import multiprocessing
 import os
 import statistics
-import subprocess
 import tempfile
-import time
-from collections.abc import Callable
+import timeit
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import peer_halide
 from catalogue import WORKLOADS
 from contender import Job
+from formulas import Array
 
-ROUNDS = 7
+import rise
+
+PROCESSES = 5
+HARRIS = next(workload for workload in WORKLOADS if workload.name == "harris")
 
 
-def median_milliseconds(work: Callable[[], object]) -> float:
-    def once() -> float:
-        start = time.perf_counter()
-        work()
-        return 1e3 * (time.perf_counter() - start)
+def twice(compiler: str, folder: Path) -> tuple[list[float], Array]:
+    """The seconds that a process takes over its first compilation and call, and over its second; and the result."""
+    job = Job.in_folder(folder, HARRIS, HARRIS.cpu_sizes, "cpu")
+    pixels = np.array(job.inputs[0])
 
-    return statistics.median(once() for _ in range(ROUNDS))
+    def result() -> Array:
+        if compiler == "rise":
+            return rise.compile(HARRIS.path, target="c")(pixels)
+        return next(peer_halide.scheduled(job))().result()
+
+    return timeit.repeat(result, number=1, repeat=2), result()
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rise", type=Path, default=Path(__file__).resolve().parents[1] / "build" / "rise")
-    program = parser.parse_args().rise
-    harris, dot = (next(workload for workload in WORKLOADS if workload.name == name) for name in ("harris", "dot"))
-
-    with tempfile.TemporaryDirectory(prefix="rise-benchmark-") as scratch:
-        folder = Path(scratch)
-
-        def run(cache: str, *arguments: str | Path) -> None:
-            environment = os.environ | {"RISE_CACHE_DIR": cache}
-            subprocess.run([program, "run", *arguments], env=environment, check=True, capture_output=True)
-
-        job = Job.in_folder(folder / "harris", harris, harris.cpu_sizes, "cpu")
-        output = folder / "result.npy"
-        ours = median_milliseconds(lambda: run("", harris.path, *job.files, "-o", output, "--target", "c"))
-        halide = next(peer_halide.scheduled(job))
-        theirs = median_milliseconds(lambda: halide().result())
-        np.testing.assert_allclose(np.load(output), halide().result(), atol=1e-4)
-        print(f"harris, first result: rise {ours:.0f} ms as a process with files, Halide {theirs:.0f} ms once loaded")
-
-        for target in ("opencl", "c"):
-
-            def small(target: str = target) -> None:
-                run(str(folder / "cache"), dot.path, "[1, 2, 3]", "[4, 5, 6]", "--target", target)
-
-            small()
-            print(f"dot, a warm run on {target}: {median_milliseconds(small):.0f} ms")
+    os.environ["RISE_CACHE_DIR"] = ""
+    results = []
+    with (
+        tempfile.TemporaryDirectory(prefix="rise-benchmark-") as scratch,
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool,
+    ):
+        for compiler in ("rise", "Halide"):
+            runs = [pool.submit(twice, compiler, Path(scratch, "harris")).result() for _ in range(PROCESSES)]
+            first, second = (1e3 * statistics.median(seconds[turn] for seconds, _ in runs) for turn in range(2))
+            print(f"{compiler}: {first:.0f} ms the first time in a process, {second:.0f} ms the second")
+            results.append(runs[0][1])
+    np.testing.assert_allclose(results[0], results[1], atol=1e-4)
 
 
 if __name__ == "__main__":

@@ -134,12 +134,18 @@ struct Context final : rise_context {
     // Huge pages save most of the faults of a first run, and most misses of the address cache afterwards.
     constexpr std::size_t cacheLine = 64;
     constexpr std::size_t hugePage = std::size_t{2} << 20;
-    const std::size_t alignment = bytes >= 2 * hugePage ? hugePage : cacheLine;
-    auto made = std::make_unique<Buffer>();
-    if (posix_memalign(&made->address, alignment, bytes) != 0)
+    // Arrays that start alike within huge pages would compete for the same lines of the caches.
+    constexpr std::size_t stagger = (66 << 10) + cacheLine;
+    const bool isHuge = bytes >= 2 * hugePage;
+    const std::size_t offset = isHuge ? hugeBuffers++ % 16 * stagger : 0;
+    void* start = nullptr;
+    if (posix_memalign(&start, isHuge ? hugePage : cacheLine, offset + bytes) != 0)
       fail(RISE_TOO_LARGE, "the host has no memory for a buffer of " + describeBytes(bytes));
-    made->memory.reset(made->address);
-    if (alignment == hugePage) madvise(made->address, bytes, MADV_HUGEPAGE);
+    std::unique_ptr<void, decltype(&std::free)> memory(start, std::free);
+    if (isHuge) madvise(start, offset + bytes, MADV_HUGEPAGE);
+    auto made = std::make_unique<Buffer>();
+    made->memory = std::move(memory);
+    made->address = static_cast<char*>(start) + offset;
     return made;
   }
 
@@ -161,6 +167,8 @@ struct Context final : rise_context {
   std::unique_ptr<rise_program> link(std::span<const rise_function> functions) override {
     return std::make_unique<LinkedProgram>(this, functions);
   }
+
+  std::size_t hugeBuffers = 0;
 };
 
 std::string processorName() {
