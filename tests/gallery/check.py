@@ -1,4 +1,4 @@
-"""Checks the gallery's programs against their formulas in NumPy. Takes the `rise` program, a target, then options for it."""
+"""Checks the gallery's programs against their formulas in NumPy. Takes the `rise` program, a target and options."""
 
 import sys
 import tempfile
