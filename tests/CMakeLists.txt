@@ -39,9 +39,7 @@ if(OCLGRIND_ICD)
   file(WRITE ${oclgrind_vendors}/oclgrind.icd "${OCLGRIND_ICD}\n")
 endif()
 if(OCLGRIND_ICD)
-  # Oclgrind runs some of its own optimiser's output wrongly.
-  set(checks OCLGRIND_DATA_RACES=1 OCLGRIND_BUILD_OPTIONS=-cl-opt-disable
-             OCLGRIND_LOG=${CMAKE_CURRENT_BINARY_DIR}/oclgrind.log)
+  set(checks OCLGRIND_DATA_RACES=1 OCLGRIND_LOG=${CMAKE_CURRENT_BINARY_DIR}/oclgrind.log)
   add_test(NAME "random programs [fuzz][oclgrind]" COMMAND test_fuzz [device])
   set_tests_properties("random programs [fuzz][oclgrind]" PROPERTIES LABELS oclgrind ENVIRONMENT
     "RISE_CACHE_DIR=;RISE_DEVICE=oclgrind;OCL_ICD_VENDORS=${oclgrind_vendors};${checks}")

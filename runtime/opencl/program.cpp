@@ -51,9 +51,13 @@ std::string binaryOf(const Program& program) {
 }  // namespace
 
 std::unique_ptr<rise_program> Context::build(const std::string& source, const std::string& options) {
+  // Oclgrind cannot run some of what its own optimiser makes, and runs some of it wrongly. Inlining alone leaves
+  // marks that it does not know.
+  const bool isSimulator = device->platform == "Oclgrind";
   // Some drivers print their warnings to standard error. NVIDIA's tells of registers only in its log.
   const std::string allOptions = support.optionsFor(source, options, device->name) +
-                                 (device->info.vendor == RISE_NVIDIA ? " -cl-nv-verbose" : " -w");
+                                 (device->info.vendor == RISE_NVIDIA ? " -cl-nv-verbose" : " -w") +
+                                 (isSimulator ? " -cl-opt-disable -Dalways_inline=unused" : "");
   const CacheEntry entry(*device, allOptions, source);
   auto made = std::make_unique<Program>(*this);
   const auto cached = entry.load();

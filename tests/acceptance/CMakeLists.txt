@@ -13,11 +13,12 @@ set(interp --target interp)
 set(c --target c)
 set(generic --generic)
 set(gpu --optimize-for gpu)
+# Oclgrind counts as a GPU.
 set(oclgrind --oclgrind)
-set(gpu-oclgrind --optimize-for gpu --oclgrind)
+set(cpu-oclgrind --optimize-for cpu --oclgrind)
 
 foreach(group language lowlevel strategies errors files workloads)
-  foreach(mode opencl c interp generic gpu oclgrind gpu-oclgrind)
+  foreach(mode opencl c interp generic gpu oclgrind cpu-oclgrind)
     # Reading files does not depend on the code that is generated.
     if(group STREQUAL files AND NOT mode MATCHES "^(opencl|interp)$")
       continue()

@@ -3,8 +3,6 @@
 # reports races and bad accesses.
 file(GLOB_RECURSE files RELATIVE ${root} ${root}/tests/programs/*.rise ${root}/examples/*.rise ${root}/docs/*.md)
 file(GLOB pages RELATIVE ${root} ${root}/*.md)
-# Oclgrind cannot run all that its own optimiser makes.
-set(unoptimised OCLGRIND_BUILD_OPTIONS=-cl-opt-disable)
 foreach(file IN LISTS files pages)
   file(READ ${root}/${file} text)
   if(file MATCHES "\\.md$" AND NOT text MATCHES "\n *```rise")
@@ -23,7 +21,7 @@ foreach(file IN LISTS files pages)
   if(oclgrind AND file MATCHES "^tests/" AND text MATCHES "// test:")
     add_test("${name}[oclgrind]" ${rise} test ${file})
     set_tests_properties("${name}[oclgrind]" PROPERTIES LABELS oclgrind WORKING_DIRECTORY ${root}
-      ENVIRONMENT "RISE_CACHE_DIR=;RISE_DEVICE=oclgrind;OCL_ICD_VENDORS=${oclgrind};OCLGRIND_DATA_RACES=1;${unoptimised}"
+      ENVIRONMENT "RISE_CACHE_DIR=;RISE_DEVICE=oclgrind;OCL_ICD_VENDORS=${oclgrind};OCLGRIND_DATA_RACES=1"
       FAIL_REGULAR_EXPRESSION "\tKernel: |OCLGRIND FATAL")
   endif()
 endforeach()
