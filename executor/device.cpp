@@ -78,10 +78,7 @@ const rise_device_info& Devices::choose(rise_target target, const std::string& s
 
 std::string Devices::notice(rise_target target, const std::string& selector) {
   throwIfFailed(find(target));
-  const auto text = make<Owned<rise_text, rise_text_free>>(rise_devices_notice, lists_[target].get(), selector.c_str());
-  std::size_t bytes = 0;
-  const char* contents = rise_text_contents(text.get(), &bytes);
-  return {contents, bytes};
+  return makeText(rise_devices_notice, lists_[target].get(), selector.c_str());
 }
 
 rise_context* Devices::open(rise_target target, const std::string& selector) {

@@ -32,6 +32,15 @@ Owner make(Create create, Arguments... arguments) {
   return Owner(object);
 }
 
+/// The same for one that makes a text.
+template <class Create, class... Arguments>
+std::string makeText(Create create, Arguments... arguments) {
+  const auto text = make<Owned<rise_text, rise_text_free>>(create, arguments...);
+  std::size_t bytes = 0;
+  const char* contents = rise_text_contents(text.get(), &bytes);
+  return {contents, bytes};
+}
+
 Capabilities capabilitiesOf(const rise_device_info& device);
 
 /// The machine's devices. Nothing is loaded until it is asked for, and a device's context is made once.

@@ -22,16 +22,21 @@ std::shared_ptr<const Executable> buildAlone(const ForeignPointer& function, con
   program.body = applyAll(Term::foreignFunction(function), arguments);
   const loops::Plan plan = lower(program, target);
   const KernelSource source = emitKernels(plan, loops::IndexWidth::Bits32);
-  rise_program* built = nullptr;
-  rise_error* error = rise_program_build(context, source.text.c_str(), source.buildOptions.c_str(), &built);
-  rise_program_free(built);
-  if (error != nullptr && rise_error_status(error) == RISE_BUILD_FAILED) {
-    const Owned<rise_error, rise_error_free> owner(error);
-    userError(function->span, fmt::format("the C of '{}' does not compile", function->symbol.name()),
-              {rise_error_message(error)});
+  try {
+    return std::make_shared<const Executable>(context, plan, source);
+  } catch (const Diagnostic&) {
+    // Only the runtime's own status tells the user's C from a compiler that is missing.
+    rise_program* built = nullptr;
+    Owned<rise_error, rise_error_free> error(
+        rise_program_build(context, source.text.c_str(), source.buildOptions.c_str(), &built));
+    rise_program_free(built);
+    if (error && rise_error_status(error.get()) == RISE_BUILD_FAILED) {
+      userError(function->span, fmt::format("the C of '{}' does not compile", function->symbol.name()),
+                {rise_error_message(error.get())});
+    }
+    throwIfFailed(error.release(), function->span);
+    throw;
   }
-  throwIfFailed(error, function->span);
-  return std::make_shared<const Executable>(context, plan, source);
 }
 
 }  // namespace

@@ -129,11 +129,8 @@ std::string Job::translate(const Compiled& compiled, rise_form form) const {
   }
   const rise_device_info* info = target.language == Language::Cuda ? device() : nullptr;
   if (info != nullptr) source.buildOptions += fmt::format(" --gpu-architecture={}", info->version);
-  const auto text = make<Owned<rise_text, rise_text_free>>(rise_translate, runtimeTargetOf(options_.backend),
-                                                           source.text.c_str(), source.buildOptions.c_str(), form);
-  std::size_t bytes = 0;
-  const char* contents = rise_text_contents(text.get(), &bytes);
-  return {contents, bytes};
+  return makeText(rise_translate, runtimeTargetOf(options_.backend), source.text.c_str(), source.buildOptions.c_str(),
+                  form);
 }
 
 std::vector<Tensor> Job::run(const Arguments& arguments) const {

@@ -21,7 +21,7 @@ enum class DeviceAttribute : int {
 };
 
 /// `CUfunction_attribute`
-enum class FunctionAttribute : int { MaxThreadsPerBlock = 0, SharedSizeBytes = 1, MaxDynamicSharedSizeBytes = 8 };
+enum class FunctionAttribute : int { SharedSizeBytes = 1, MaxDynamicSharedSizeBytes = 8 };
 
 constexpr unsigned eventDisableTiming = 2;
 
